@@ -1,0 +1,183 @@
+//go:build !js
+
+package rtc
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"sync/atomic"
+	"time"
+
+	"github.com/pion/webrtc/v4"
+
+	"github.com/haunt/haunt/netsync/internal/pipe"
+)
+
+var errExtraChannel = errors.New("rtc: the other side opened a second data channel")
+
+// Conn is an open connection. One goroutine may receive while others send and close.
+type Conn struct {
+	pc      *webrtc.PeerConnection
+	channel *webrtc.DataChannel
+	stream  io.ReadWriter // set before opened is closed
+
+	life             context.Context
+	fail             context.CancelCauseFunc // the first cause is the one reported
+	opened, released chan struct{}
+
+	receiving atomic.Bool
+	fragments atomic.Int32 // see noteArrival
+}
+
+func newConn() *Conn {
+	c := &Conn{opened: make(chan struct{}), released: make(chan struct{})}
+	c.life, c.fail = context.WithCancelCause(context.Background())
+	return c
+}
+
+// start creates the peer connection. Whether or not it succeeds, onRelease is called once the
+// connection has ended and holds nothing.
+func (c *Conn) start(settings webrtc.SettingEngine, config webrtc.Configuration, onRelease func()) (err error) {
+	defer func() {
+		if err != nil {
+			c.fail(err)
+		}
+		context.AfterFunc(c.life, func() {
+			if c.pc != nil {
+				_ = c.pc.GracefulClose() // Its errors are about a farewell that could not be sent.
+			}
+			onRelease()
+			close(c.released)
+		})
+	}()
+	if c.pc, err = newPeerConnection(settings, config); err != nil {
+		return err
+	}
+	if c.channel, err = newChannel(c.pc); err != nil {
+		return err
+	}
+	c.channel.OnOpen(func() {
+		stream, err := c.channel.Detach()
+		if err != nil {
+			c.fail(err)
+			return
+		}
+		c.stream = stream
+		close(c.opened)
+	})
+	// A connection that has failed keeps its goroutines and buffers until it is closed.
+	c.pc.OnConnectionStateChange(func(state webrtc.PeerConnectionState) {
+		switch state {
+		case webrtc.PeerConnectionStateFailed:
+			c.fail(ErrLost)
+		case webrtc.PeerConnectionStateClosed:
+			c.fail(io.EOF)
+		}
+	})
+	// pion would accept and keep thousands of channels that nobody reads.
+	c.pc.OnDataChannel(func(*webrtc.DataChannel) { c.fail(errExtraChannel) })
+	c.pc.SCTP().OnError(func(error) { c.fail(errExtraChannel) })
+	return nil
+}
+
+// waitOpen ends the connection unless it opens before ctx ends.
+func (c *Conn) waitOpen(ctx context.Context, timedOut error) (*Conn, error) {
+	select {
+	case <-c.opened:
+	case <-c.life.Done():
+	case <-ctx.Done():
+		c.fail(context.Cause(ctx))
+	}
+	select {
+	case <-c.opened:
+		// Even if the other side has closed already, its goodbye is there to be read.
+		if cause := context.Cause(c.life); cause == nil || errors.Is(cause, io.EOF) {
+			return c, nil
+		}
+	default:
+	}
+	<-c.released
+	if cause := context.Cause(c.life); !errors.Is(cause, ErrLost) {
+		return nil, cause
+	}
+	return nil, timedOut // ICE gave up first.
+}
+
+// Send queues a copy of datagram and never blocks. After [ErrQueueFull] or [ErrTooLarge] the
+// connection is still usable; any other error says why it has ended.
+func (c *Conn) Send(datagram []byte) error {
+	switch {
+	case len(datagram) > MaxDatagram:
+		return ErrTooLarge
+	case c.life.Err() != nil:
+		return context.Cause(c.life)
+	case c.channel.BufferedAmount() >= pipe.MaxQueued: // pion itself queues without bound.
+		return ErrQueueFull
+	}
+	if _, err := c.stream.Write(datagram); err != nil {
+		c.fail(io.EOF)
+		return context.Cause(c.life)
+	}
+	return nil
+}
+
+// Receive blocks until a datagram arrives, and copies it to buf, which must hold [MaxDatagram]
+// bytes. When the connection has ended it returns [io.EOF] if the other side closed it,
+// [net.ErrClosed] if this side did, and otherwise the fault.
+func (c *Conn) Receive(buf []byte) (int, error) {
+	if len(buf) < MaxDatagram {
+		return 0, pipe.ErrShortBuffer
+	}
+	c.fragments.Store(0)
+	c.receiving.Store(true)
+	n, err := c.stream.Read(buf[:MaxDatagram])
+	c.receiving.Store(false)
+	switch {
+	case err == nil:
+		return n, nil
+	case errors.Is(err, io.ErrShortBuffer):
+		c.fail(ErrTooLarge)
+	default:
+		c.fail(io.EOF)
+	}
+	return 0, context.Cause(c.life)
+}
+
+// noteArrival catches a message larger than the receive window, which would otherwise never reach
+// Receive and jam the connection in silence. The sign is most of a window of full UDP datagrams
+// that yield nothing to a waiting Receive. An honest sender has a quarter of a window in flight.
+func (c *Conn) noteArrival(size int) {
+	if size >= MaxDatagram && c.receiving.Load() && c.fragments.Add(MaxDatagram) > receiveWindow*3/4 {
+		c.fail(ErrTooLarge)
+	}
+}
+
+// Shutdown waits until what was sent has been acknowledged or given up, or ctx ends, and then
+// closes the connection. It returns ctx's error if that cut the wait short.
+func (c *Conn) Shutdown(ctx context.Context) error {
+	defer c.end(net.ErrClosed)
+	poll := time.NewTicker(5 * time.Millisecond)
+	defer poll.Stop()
+	for c.life.Err() == nil && c.channel.BufferedAmount() > 0 {
+		select {
+		case <-poll.C:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+// Close drops what is queued, tells the other side without waiting for a reply, and frees the
+// connection. It may be called more than once.
+func (c *Conn) Close() error {
+	c.end(net.ErrClosed)
+	return nil
+}
+
+func (c *Conn) end(cause error) {
+	c.fail(cause)
+	<-c.released
+}

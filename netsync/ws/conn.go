@@ -1,0 +1,175 @@
+//go:build !js
+
+package ws
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"sync"
+	"sync/atomic"
+
+	"github.com/coder/websocket"
+
+	"github.com/haunt/haunt/netsync/internal/pipe"
+)
+
+// Conn is an open connection. One goroutine may receive while others send and close.
+type Conn struct {
+	socket *websocket.Conn
+	life   context.Context
+	end    context.CancelCauseFunc // the first cause is the one reported
+
+	wake     chan struct{}
+	draining atomic.Bool
+	written  chan struct{} // closed when the writing goroutine has finished
+	queued   atomic.Int64  // bytes in queue and in the batch being written
+
+	mu    sync.Mutex
+	queue []byte // datagrams, each after a two-byte length
+
+	overflow [1]byte
+}
+
+func newConn(socket *websocket.Conn) *Conn {
+	c := &Conn{socket: socket, wake: make(chan struct{}, 1), written: make(chan struct{})}
+	c.life, c.end = context.WithCancelCause(context.Background())
+	socket.SetReadLimit(-1) // Receive has its own, which does not wait to send a close frame.
+	go c.writeQueued()
+	return c
+}
+
+// Subprotocol returns the protocol that the two sides agreed on, or "".
+func (c *Conn) Subprotocol() string { return c.socket.Subprotocol() }
+
+// Send queues a copy of datagram and never blocks. After [ErrQueueFull] or [ErrTooLarge] the
+// connection is still usable; any other error says why it has ended.
+func (c *Conn) Send(datagram []byte) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case len(datagram) > MaxDatagram:
+		return ErrTooLarge
+	case c.life.Err() != nil:
+		return context.Cause(c.life)
+	case c.draining.Load():
+		return net.ErrClosed
+	case c.queued.Load() >= pipe.MaxQueued:
+		return ErrQueueFull
+	}
+	c.queue = append(binary.LittleEndian.AppendUint16(c.queue, uint16(len(datagram))), datagram...)
+	c.queued.Add(int64(2 + len(datagram)))
+	c.wakeWriter()
+	return nil
+}
+
+func (c *Conn) wakeWriter() {
+	select {
+	case c.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (c *Conn) writeQueued() {
+	defer close(c.written)
+	var batch []byte
+	for last := false; !last; {
+		select {
+		case <-c.wake:
+		case <-c.life.Done():
+			return
+		}
+		c.mu.Lock()
+		batch, c.queue, last = c.queue, batch[:0], c.draining.Load()
+		c.mu.Unlock()
+		for rest := batch; len(rest) > 0; {
+			size := 2 + int(binary.LittleEndian.Uint16(rest))
+			if c.socket.Write(context.Background(), websocket.MessageBinary, rest[2:size]) != nil {
+				return // Receive reports it, after any goodbye that has arrived.
+			}
+			c.queued.Add(-int64(size))
+			rest = rest[size:]
+		}
+	}
+}
+
+// Receive blocks until a datagram arrives, and copies it to buf, which must hold [MaxDatagram]
+// bytes. When the connection has ended it returns [io.EOF] if the other side closed it,
+// [net.ErrClosed] if this side did, and otherwise the fault.
+func (c *Conn) Receive(buf []byte) (int, error) {
+	if len(buf) < MaxDatagram {
+		return 0, pipe.ErrShortBuffer
+	}
+	for {
+		kind, n, err := c.readMessage(buf[:MaxDatagram])
+		switch {
+		case err == nil && kind == websocket.MessageText:
+			continue
+		case err == nil:
+			return n, nil
+		case c.draining.Load():
+			err = net.ErrClosed
+		case errors.Is(err, io.EOF) || websocket.CloseStatus(err) != -1:
+			err = io.EOF
+		default:
+			err = fmt.Errorf("ws: %w", err)
+		}
+		c.fail(err)
+		return 0, context.Cause(c.life)
+	}
+}
+
+func (c *Conn) readMessage(buf []byte) (kind websocket.MessageType, n int, err error) {
+	kind, message, err := c.socket.Reader(c.life)
+	for err == nil {
+		into := buf[n:]
+		if len(into) == 0 {
+			into = c.overflow[:]
+		}
+		var more int
+		more, err = message.Read(into)
+		if n += more; n > len(buf) {
+			return kind, 0, ErrTooLarge
+		}
+		if err == io.EOF { //nolint:errorlint // A wrapped EOF is the end of the socket, not of the message.
+			return kind, n, nil
+		}
+	}
+	return kind, 0, err
+}
+
+// Shutdown lets queued datagrams go out and waits for the other side to confirm, until ctx ends,
+// and then closes the connection. It returns ctx's error if that cut the wait short.
+func (c *Conn) Shutdown(ctx context.Context) error {
+	defer c.fail(net.ErrClosed)
+	c.draining.Store(true)
+	c.wakeWriter()
+	confirmed := make(chan struct{})
+	go func() {
+		defer close(confirmed)
+		<-c.written
+		// Closing a socket with unread input resets it, which can destroy the goodbye on its way.
+		_ = c.socket.Close(websocket.StatusNormalClosure, "")
+	}()
+	select {
+	case <-confirmed:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Close drops what is queued and closes the socket. It may be called more than once.
+func (c *Conn) Close() error {
+	c.fail(net.ErrClosed)
+	return nil
+}
+
+func (c *Conn) fail(cause error) {
+	c.end(cause)
+	// CloseNow waits out a close handshake in progress, and over TLS it writes to a peer that may not be reading.
+	go func() { _ = c.socket.CloseNow() }()
+}
