@@ -1,0 +1,29 @@
+package components
+
+// NetID is the server's permanent number for a replicated entity. It holds across rooms,
+// hosts and saves, and is never reused. Zero names nothing.
+type NetID uint64
+
+// PeerID is a room's number for a connected client. It outlives a resume and is never reused
+// in that room. Zero is the server.
+type PeerID uint32
+
+// Group names a set of peers, such as a team. Zero is no group.
+type Group uint32
+
+// NetGhost makes an entity replicated. Removing it takes the entity from every client.
+// The zero value works.
+type NetGhost struct {
+	// ID is set by the server when the entity is first replicated. Writes to it are undone.
+	ID NetID
+	// Owner always sees the entity, alone gets its owner-only components, and predicts it.
+	Owner PeerID
+	// Priority scales the entity's share of a peer's budget. Zero means 1.
+	Priority float32
+	// Group, unless zero, hides the entity from peers outside that group.
+	Group Group
+	// Always makes the entity visible at any distance.
+	Always bool
+	// Static spares the entity the scan for changes until something takes it for writing.
+	Static bool
+}

@@ -1,0 +1,117 @@
+package ecs
+
+import (
+	"reflect"
+	"unsafe"
+
+	arche "github.com/mlange-42/arche/ecs"
+)
+
+// maxComponentTypes is what arche really holds: it documents 256, and panics at the 241st.
+const maxComponentTypes = 240
+
+// Dormant marks an entity that rarely changes. A [Tracker], and so replication, does not
+// scan it until something takes one of its components for writing.
+type Dormant struct{}
+
+// Frozen hides an entity from every query that holds a write handle. A client puts it on
+// the ghosts that it does not predict, so predicted systems can read them but do not move them.
+type Frozen struct{}
+
+const (
+	dormantID componentID = iota
+	frozenID
+)
+
+type componentID = uint8
+
+type component struct {
+	typ    reflect.Type
+	name   string
+	size   uintptr
+	id     componentID
+	stored arche.ID
+	// arche moves rows as raw bytes, without write barriers, so the collector would free what
+	// such a component points to. It holds only an empty tag for one; the values live in a typed slice.
+	hasPointers bool
+}
+
+// mask is a set of component types.
+type mask [4]uint64
+
+func (m *mask) set(id componentID)      { m[id>>6] |= 1 << (id & 63) }
+func (m *mask) clear(id componentID)    { m[id>>6] &^= 1 << (id & 63) }
+func (m *mask) has(id componentID) bool { return m[id>>6]&(1<<(id&63)) != 0 }
+
+func (m *mask) matches(all, none *mask) bool {
+	for i := range m {
+		if m[i]&all[i] != all[i] || m[i]&none[i] != 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// registry numbers the component types of a world.
+type registry struct {
+	list []*component
+	// byType is an open-addressed table. A Go map took half of the time of an add.
+	byType [512]struct {
+		key       unsafe.Pointer
+		component *component
+	}
+}
+
+// lookup returns the component with that type word, or nil and the place for it.
+func (r *registry) lookup(key unsafe.Pointer) (*component, int) {
+	for i := int(uint64(uintptr(key)) * 0x9e3779b97f4a7c15 >> 55); ; i = (i + 1) % len(r.byType) {
+		if entry := &r.byType[i]; entry.key == key || entry.key == nil {
+			return entry.component, i
+		}
+	}
+}
+
+// known returns the component of a type, or nil when the world has not met the type.
+func (w *World) known(typ reflect.Type) *component {
+	c, _ := w.types.lookup(typeWord(typ))
+	return c
+}
+
+// componentOf returns the component of a type, which it registers at first sight.
+func (w *World) componentOf(typ reflect.Type) *component {
+	c, place := w.types.lookup(typeWord(typ))
+	if c != nil {
+		return c
+	}
+	if typ == nil || typ.Kind() != reflect.Struct {
+		panic(w.misuse("%v cannot be a component: pass a struct, by value", typ))
+	}
+	if len(w.types.list) == maxComponentTypes {
+		panic(w.misuse("component %v is one too many: a world holds %d component types", typ, maxComponentTypes))
+	}
+	c = &component{typ: typ, name: typ.String(), size: typ.Size(), id: componentID(len(w.types.list)), hasPointers: holdsPointers(typ)}
+	if c.hasPointers {
+		c.stored = arche.TypeID(&w.storage, reflect.ArrayOf(0, typ))
+	} else {
+		c.stored = arche.TypeID(&w.storage, typ)
+	}
+	w.types.list = append(w.types.list, c)
+	w.types.byType[place].key, w.types.byType[place].component = typeWord(typ), c
+	return c
+}
+
+func holdsPointers(typ reflect.Type) bool {
+	switch typ.Kind() {
+	case reflect.Array:
+		return typ.Len() > 0 && holdsPointers(typ.Elem())
+	case reflect.Struct:
+		for i := range typ.NumField() {
+			if holdsPointers(typ.Field(i).Type) {
+				return true
+			}
+		}
+		return false
+	default:
+		return typ.Kind() > reflect.Complex128
+	}
+}

@@ -1,0 +1,103 @@
+package ecs
+
+import (
+	"cmp"
+	"iter"
+	"reflect"
+	"slices"
+)
+
+// channel holds the events of one type, apart by emitter.
+//
+// An emitter's events stand from the end of its run to the end of its next. Every listener
+// runs once in that time, so it sees each event once without keeping a cursor.
+type channel[T any] struct {
+	emitters []*Emitter[T] // by the name of their system
+	external *Emitter[T]
+}
+
+// Emitter is a system's handle for sending events of type T.
+type Emitter[T any] struct {
+	system            Label
+	queued, published []T
+}
+
+// Listener is a system's handle for reading events of type T.
+type Listener[T any] struct{ channel *channel[T] }
+
+// Emit declares that the system sends events of type T. Emitters need no order among
+// themselves, but each needs one with every listener in its stage.
+func Emit[T any](s *Setup) *Emitter[T] {
+	s.declare(Access{Kind: EventState, Type: reflect.TypeFor[T](), Write: true})
+	c := channelOf[T](s.world)
+	if i := slices.IndexFunc(c.emitters, func(e *Emitter[T]) bool { return e.system == s.system.Name }); i >= 0 {
+		return c.emitters[i]
+	}
+	e := c.addEmitter(s.world, s.system.Name)
+	s.system.after = append(s.system.after, e.publish)
+	return e
+}
+
+// Listen declares that the system reads events of type T.
+func Listen[T any](s *Setup) Listener[T] {
+	s.declare(Access{Kind: EventState, Type: reflect.TypeFor[T]()})
+	return Listener[T]{channelOf[T](s.world)}
+}
+
+// Post queues an event from outside the schedule. Listeners see it in the next tick, before
+// the events of systems.
+func Post[T any](w *World, event T) {
+	c := channelOf[T](w)
+	if c.external == nil {
+		c.external = c.addEmitter(w, "")
+		w.state.external = append(w.state.external, c.external.publish)
+	}
+	c.external.Send(event)
+}
+
+// Events returns the events of type T that the last tick sent, for code outside systems.
+func Events[T any](w *World) []T { return slices.Collect(Listener[T]{channelOf[T](w)}.All()) }
+
+// Send sends an event. Listeners that run later in this tick see it in this tick, and the
+// others in the next.
+func (e *Emitter[T]) Send(event T) { e.queued = append(e.queued, event) }
+
+// All yields the events sent since the system last ran, in the order of their emitters'
+// names and then in the order of sending.
+func (l Listener[T]) All() iter.Seq[T] {
+	return func(yield func(T) bool) {
+		for _, e := range l.channel.emitters {
+			for _, event := range e.published {
+				if !yield(event) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (e *Emitter[T]) publish() {
+	clear(e.published)
+	e.queued, e.published = e.published[:0], e.queued
+}
+
+func channelOf[T any](w *World) *channel[T] {
+	typ := reflect.TypeFor[T]()
+	if existing, ok := w.state.events[typ]; ok {
+		return existing.(*channel[T])
+	}
+	if w.state.events == nil {
+		w.state.events = map[reflect.Type]any{}
+	}
+	c := &channel[T]{}
+	w.state.events[typ] = c
+	return c
+}
+
+func (c *channel[T]) addEmitter(w *World, system Label) *Emitter[T] {
+	e := &Emitter[T]{system: system}
+	at, _ := slices.BinarySearchFunc(c.emitters, system, func(e *Emitter[T], name Label) int { return cmp.Compare(e.system, name) })
+	c.emitters = slices.Insert(c.emitters, at, e)
+	w.state.list = append(w.state.list, State{EventState, string(system) + "/" + reflect.TypeFor[T]().String(), &e.published})
+	return e
+}

@@ -1,0 +1,41 @@
+package ecs
+
+import (
+	"reflect"
+	"unsafe"
+)
+
+// Raw memory access. The invariants:
+//   - A table's column is contiguous, has one element for each of its entities, and moves only
+//     when a row is inserted, after which the table looks its columns up again.
+//   - Bytes are copied only for components without pointers. The others go through reflect,
+//     which has the write barriers.
+
+// interfaceWords is the layout of any interface value.
+type interfaceWords struct{ typ, data unsafe.Pointer }
+
+// typeWord identifies a type by the address of its descriptor.
+func typeWord(typ reflect.Type) unsafe.Pointer {
+	return (*interfaceWords)(unsafe.Pointer(&typ)).data
+}
+
+func bytesAt(p unsafe.Pointer, n uintptr) []byte { return unsafe.Slice((*byte)(p), n) }
+
+// at returns the address of a component in a row, or nil when the table has no such column.
+func (t *table) at(c *component, row uint32) unsafe.Pointer {
+	base := t.columns[c.id]
+	if base == nil {
+		return nil
+	}
+	return unsafe.Add(base, uintptr(row)*c.size)
+}
+
+// store copies value, which is of the component's type, to the address.
+func (c *component) store(to unsafe.Pointer, value any) {
+	if c.hasPointers {
+		reflect.NewAt(c.typ, to).Elem().Set(reflect.ValueOf(value))
+		return
+	}
+	// An interface always holds a value without pointers by its address.
+	copy(bytesAt(to, c.size), bytesAt((*interfaceWords)(unsafe.Pointer(&value)).data, c.size))
+}

@@ -1,0 +1,192 @@
+package ecs
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+)
+
+// SystemInfo describes a system in a schedule.
+type SystemInfo struct {
+	Name  Label
+	Stage Stage
+	// Access is what the system's handles declare, by kind and then type name.
+	Access []Access
+	// Exclusive says that it took the whole world.
+	Exclusive bool
+	// After lists the systems of its stage that a constraint, on either side, puts before it.
+	After []Label
+	// Commutes lists the systems that it is declared to commute with, on either side.
+	Commutes []Label
+}
+
+type scheduled struct {
+	SystemInfo
+	definition *System
+	run        Run
+	commands   *Commands
+	after      []func() // publishes its events
+	source     *rand.PCG
+	stream     uint64
+}
+
+// Schedule runs systems on a world. Stages, then constraints, then names decide the order;
+// the order of registration never does.
+type Schedule struct {
+	world    *World
+	order    []*scheduled
+	commands [stageCount][]*Commands // by the names of their systems
+	wrap     func(system Label, run func())
+}
+
+// NewSchedule sets the systems up on a world and orders them. It fails on a cycle
+// ([ErrCycle]), and on two unordered systems of which one writes what the other touches
+// ([ErrAmbiguous]). A world takes one schedule.
+func NewSchedule(w *World, systems ...*System) (*Schedule, error) {
+	if slices.Contains(systems, nil) {
+		return nil, errors.New("ecs: a system is nil")
+	}
+	systems = slices.SortedStableFunc(slices.Values(systems), func(a, b *System) int { return cmp.Compare(a.name, b.name) })
+	systems = slices.Compact(systems)
+	s := &Schedule{world: w}
+	for i, system := range systems {
+		if i > 0 && systems[i-1].name == system.name {
+			return nil, fmt.Errorf("ecs: two systems are named %q", system.name)
+		}
+		entry, err := w.setUp(system)
+		if err != nil {
+			return nil, err
+		}
+		s.order = append(s.order, entry)
+		if entry.commands != nil {
+			s.commands[entry.Stage] = append(s.commands[entry.Stage], entry.commands)
+		}
+	}
+	for _, queues := range s.commands {
+		for rank, c := range queues {
+			c.rank, c.ranks = rank, len(queues)
+		}
+	}
+	var err error
+	if s.order, err = resolveOrder(s.order); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (w *World) setUp(system *System) (entry *scheduled, err error) {
+	if system.name == "" || system.setup == nil || system.stage >= stageCount {
+		return nil, fmt.Errorf("ecs: system %q needs a name, a setup function and a known stage", system.name)
+	}
+	entry = &scheduled{SystemInfo: SystemInfo{Name: system.name, Stage: system.stage}, definition: system}
+	setup := &Setup{world: w, system: entry}
+	w.running = system.name
+	defer func() {
+		w.running, setup.closed = "", true
+		if cause := recover(); cause != nil {
+			entry, err = nil, fmt.Errorf("ecs: the setup of system %q failed: %v", system.name, cause)
+		}
+	}()
+	if entry.run = system.setup(setup); entry.run == nil {
+		return nil, fmt.Errorf("ecs: the setup of system %q returned no function to run", system.name)
+	}
+	slices.SortStableFunc(entry.Access, func(a, b Access) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Type.String(), b.Type.String()))
+	})
+	return entry, nil
+}
+
+// World returns the world that the schedule runs on.
+func (s *Schedule) World() *World { return s.world }
+
+// Step runs one tick.
+func (s *Schedule) Step() {
+	w := s.world
+	w.tick++
+	for _, publish := range w.state.external {
+		publish()
+	}
+	tick := Tick{Number: w.tick, Seconds: 1 / float32(w.config.TickRate), Rate: w.config.TickRate}
+	for i, system := range s.order {
+		w.running = system.Name
+		if s.wrap == nil {
+			s.runSystem(system, tick)
+		} else {
+			s.wrap(system.Name, func() { s.runSystem(system, tick) })
+		}
+		w.running = ""
+		if i+1 == len(s.order) || s.order[i+1].Stage != system.Stage {
+			w.applyCommands(s.commands[system.Stage])
+		}
+	}
+}
+
+func (s *Schedule) runSystem(system *scheduled, tick Tick) {
+	w := s.world
+	if system.source != nil {
+		system.source.Seed(mix(w.config.Seed^system.stream), mix(tick.Number+system.stream))
+	}
+	next := w.candidate(0)
+	system.run(tick)
+	w.iterating = 0
+	if system.Exclusive && w.candidate(0) != next {
+		s.checkNoReservedIDs(system.Stage)
+	}
+	for _, publish := range system.after {
+		publish()
+	}
+}
+
+// checkNoReservedIDs stops an exclusive system from taking an id that Commands has promised.
+func (s *Schedule) checkNoReservedIDs(stage Stage) {
+	for _, c := range s.commands[stage] {
+		if len(c.spawns) > 0 {
+			panic(s.world.misuse("it spawned or despawned directly while spawns of stage %v were queued: use Commands", stage))
+		}
+	}
+}
+
+// Running names the system that is running, or the one whose panic ended the last Step.
+func (s *Schedule) Running() Label { return s.world.running }
+
+// Systems describes the systems, in the order in which they run.
+func (s *Schedule) Systems() []SystemInfo {
+	infos := make([]SystemInfo, len(s.order))
+	for i, system := range s.order {
+		infos[i] = system.SystemInfo
+	}
+	return infos
+}
+
+// Wrap has every system run through wrap, which must call run once. It is for tools that
+// time or check systems. Wrappers nest, the latest outermost.
+func (s *Schedule) Wrap(wrap func(system Label, run func())) {
+	if inner := s.wrap; inner != nil {
+		s.wrap = func(system Label, run func()) { wrap(system, func() { inner(system, run) }) }
+	} else {
+		s.wrap = wrap
+	}
+}
+
+// Reorder replaces the order, ignoring constraints, for order tests. It needs every system
+// once, with the stages still in order.
+func (s *Schedule) Reorder(order []Label) error {
+	next := make([]*scheduled, 0, len(order))
+	for _, name := range order {
+		i := slices.IndexFunc(s.order, func(system *scheduled) bool { return system.Name == name })
+		if i < 0 || slices.Contains(next, s.order[i]) {
+			return fmt.Errorf("ecs: system %q is not in the schedule, or is named twice", name)
+		}
+		if len(next) > 0 && next[len(next)-1].Stage > s.order[i].Stage {
+			return fmt.Errorf("ecs: system %q cannot leave stage %v", name, s.order[i].Stage)
+		}
+		next = append(next, s.order[i])
+	}
+	if len(next) != len(s.order) {
+		return fmt.Errorf("ecs: the order names %d of %d systems", len(next), len(s.order))
+	}
+	s.order = next
+	return nil
+}

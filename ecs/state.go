@@ -1,0 +1,89 @@
+package ecs
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"strconv"
+)
+
+// StateKind says which sort of state a type is.
+type StateKind uint8
+
+// The sorts of state that a world holds.
+const (
+	ComponentState StateKind = iota
+	ResourceState
+	EventState
+	LocalState
+)
+
+// String names the kind in lower case.
+func (k StateKind) String() string { return [...]string{"component", "resource", "event", "local"}[k] }
+
+// State is one piece of a world's state other than components, for tools that hash, save
+// or restore it.
+type State struct {
+	Kind StateKind
+	// Name is unique among states of its kind and the same in every run: the type's name,
+	// after that of the system for a local or for the events that a system emitted.
+	Name string
+	// Pointer is a *T for a resource or a local, and a *[]T for events. It never changes.
+	Pointer any
+}
+
+type stateSet struct {
+	list      []State
+	resources map[reflect.Type]any
+	events    map[reflect.Type]any // *channel[T]
+	external  []func()             // publishes what Post queued
+}
+
+// State lists the world's resources, events and locals, by kind and then name.
+func (w *World) State() []State {
+	return slices.SortedStableFunc(slices.Values(w.state.list), func(a, b State) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
+	})
+}
+
+// Resource returns the world's one value of type T, which starts as the zero value.
+// The pointer never changes.
+func Resource[T any](w *World) *T {
+	typ := reflect.TypeFor[T]()
+	if existing, ok := w.state.resources[typ]; ok {
+		return existing.(*T)
+	}
+	if w.state.resources == nil {
+		w.state.resources = map[reflect.Type]any{}
+	}
+	value := new(T)
+	w.state.resources[typ] = value
+	w.state.list = append(w.state.list, State{ResourceState, typ.String(), value})
+	return value
+}
+
+// ReadResource declares that the system reads the resource of type T, and returns it.
+func ReadResource[T any](s *Setup) *T {
+	s.declare(Access{Kind: ResourceState, Type: reflect.TypeFor[T]()})
+	return Resource[T](s.world)
+}
+
+// WriteResource declares that the system writes the resource of type T, and returns it.
+func WriteResource[T any](s *Setup) *T {
+	s.declare(Access{Kind: ResourceState, Type: reflect.TypeFor[T](), Write: true})
+	return Resource[T](s.world)
+}
+
+// Local returns state that belongs to this system alone and starts as the zero value.
+// Unlike a variable in the system's closure, it is seen by hashes, rollback and saves.
+func Local[T any](s *Setup) *T {
+	s.checkOpen()
+	base := string(s.system.Name) + "/" + reflect.TypeFor[T]().String()
+	name := base
+	for n := 2; slices.ContainsFunc(s.world.state.list, func(other State) bool { return other.Kind == LocalState && other.Name == name }); n++ {
+		name = base + "#" + strconv.Itoa(n)
+	}
+	value := new(T)
+	s.world.state.list = append(s.world.state.list, State{LocalState, name, value})
+	return value
+}

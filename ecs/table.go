@@ -1,0 +1,145 @@
+package ecs
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"unsafe"
+
+	arche "github.com/mlange-42/arche/ecs"
+)
+
+// blockShift sets the 64-row blocks in which dormant tables are woken and columns compared.
+const blockShift = 6
+
+// table mirrors one arche archetype: the same rows in the same order, with the columns
+// exposed. Queries walk tables, so they never lock arche and may be left early.
+type table struct {
+	dormant  bool
+	woken    []byte // by block; kept only in a dormant table
+	entities []Entity
+	columns  [256]unsafe.Pointer // by component id; nil where absent
+
+	world      *World
+	mask       mask
+	key        string       // the sorted component names
+	components []*component // by name
+	stored     []arche.ID
+	probe      *component // a column of arche's, to notice when it has moved them
+	typed      []typedColumn
+	neighbours []*table // by component id: the table with that one added or removed
+	tracked    bool
+}
+
+// typedColumn holds the values of a component with pointers.
+type typedColumn struct {
+	component *component
+	values    reflect.Value // an addressable slice
+}
+
+// tableFor finds or makes the table of a set of components. Tables are kept in the order of
+// their component names, so iteration does not depend on the order in which types were met.
+func (w *World) tableFor(m mask) *table {
+	if t := w.tablesByMask[m]; t != nil {
+		return t
+	}
+	t := &table{world: w, mask: m, dormant: m.has(dormantID)}
+	for _, c := range w.types.list {
+		if m.has(c.id) {
+			t.components = append(t.components, c)
+		}
+	}
+	slices.SortStableFunc(t.components, func(a, b *component) int { return strings.Compare(a.name, b.name) })
+	for _, c := range t.components {
+		t.key += c.name + " "
+		t.stored = append(t.stored, c.stored)
+		if c.hasPointers {
+			t.typed = append(t.typed, typedColumn{c, reflect.New(reflect.SliceOf(c.typ)).Elem()})
+		} else if t.probe == nil || t.probe.size == 0 {
+			t.probe = c
+		}
+	}
+	t.tracked = w.tracker != nil && m.has(w.tracker.marker.id)
+	at, _ := slices.BinarySearchFunc(w.tables, t.key, func(t *table, key string) int { return strings.Compare(t.key, key) })
+	w.tables = slices.Insert(w.tables, at, t)
+	w.tablesByMask[m] = t
+	return t
+}
+
+// toggled returns the table that differs from t by one component.
+func (t *table) toggled(c *component) *table {
+	if int(c.id) < len(t.neighbours) && t.neighbours[c.id] != nil {
+		return t.neighbours[c.id]
+	}
+	m := t.mask
+	if m.has(c.id) {
+		m.clear(c.id)
+	} else {
+		m.set(c.id)
+	}
+	if missing := int(c.id) + 1 - len(t.neighbours); missing > 0 {
+		t.neighbours = append(t.neighbours, make([]*table, missing)...)
+	}
+	t.neighbours[c.id] = t.world.tableFor(m)
+	return t.neighbours[c.id]
+}
+
+// push follows arche in appending a row for e.
+func (t *table) push(e Entity, s *slot) {
+	s.table, s.row = t, uint32(len(t.entities))
+	t.entities = append(t.entities, e)
+	storage := &t.world.storage
+	if t.probe != nil && storage.GetUnchecked(s.stored, t.probe.stored) != t.at(t.probe, s.row) {
+		first := t.world.slots[t.entities[0].index].stored
+		for _, c := range t.components {
+			if !c.hasPointers {
+				t.columns[c.id] = storage.GetUnchecked(first, c.stored)
+			}
+		}
+	}
+	for _, column := range t.typed {
+		column.values.Grow(1)
+		column.values.SetLen(len(t.entities))
+		t.columns[column.component.id] = column.values.UnsafePointer()
+	}
+	if t.dormant && int(s.row>>blockShift) == len(t.woken) {
+		t.woken = append(t.woken, 0)
+	}
+	t.noteMoved(e, s.row)
+}
+
+// drop follows arche in filling a row with the last one.
+func (t *table) drop(row uint32) {
+	last := len(t.entities) - 1
+	for _, column := range t.typed {
+		column.values.Index(int(row)).Set(column.values.Index(last))
+		column.values.Index(last).SetZero()
+		column.values.SetLen(last)
+	}
+	if int(row) != last {
+		moved := t.entities[last]
+		t.entities[row] = moved
+		t.world.slots[moved.index].row = row
+		t.noteMoved(moved, row)
+	}
+	t.entities = t.entities[:last]
+}
+
+func (t *table) noteMoved(e Entity, row uint32) {
+	if t.tracked {
+		t.wake(row)
+		t.world.tracker.moved = append(t.world.tracker.moved, e)
+	}
+}
+
+func (t *table) wake(row uint32) {
+	if t.dormant {
+		t.woken[row>>blockShift] = 1
+	}
+}
+
+func (t *table) wakeAll() {
+	for i := range t.woken {
+		t.woken[i] = 1
+	}
+}

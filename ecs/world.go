@@ -1,0 +1,192 @@
+package ecs
+
+import (
+	"fmt"
+	"reflect"
+
+	arche "github.com/mlange-42/arche/ecs"
+)
+
+// DefaultTickRate is the number of ticks in a second, unless a [Config] says otherwise.
+const DefaultTickRate = 30
+
+// Config sets up a world. The zero value works.
+type Config struct {
+	// Seed decides every system's random stream.
+	Seed uint64
+	// TickRate is the number of ticks in a second.
+	TickRate int
+}
+
+// World holds entities, their components, resources, events and the systems' local state.
+// Its methods act at once; they are for set-up, for tests and for code between ticks.
+type World struct {
+	allocator
+	config       Config
+	tick         uint64
+	storage      arche.World
+	types        registry
+	tables       []*table
+	tablesByMask map[mask]*table
+	empty        *table
+	state        stateSet
+	tracker      *Tracker
+	running      Label // the system that is running, for messages
+	iterating    int
+}
+
+// NewWorld returns an empty world at tick 0.
+func NewWorld(config Config) *World {
+	if config.TickRate <= 0 {
+		config.TickRate = DefaultTickRate
+	}
+	w := &World{config: config, storage: arche.NewWorld(), tablesByMask: map[mask]*table{}}
+	w.slots = make([]slot, 1)
+	w.componentOf(reflect.TypeFor[Dormant]())
+	w.componentOf(reflect.TypeFor[Frozen]())
+	w.empty = w.tableFor(mask{})
+	return w
+}
+
+// Config returns the world's configuration, with defaults filled in.
+func (w *World) Config() Config { return w.config }
+
+// Tick is the number of the tick that is running or ran last. The first is 1.
+func (w *World) Tick() uint64 { return w.tick }
+
+// SetTick makes tick the last one run, as when loading or rolling back.
+func (w *World) SetTick(tick uint64) { w.tick = tick }
+
+// Alive reports whether e names a living entity.
+func (w *World) Alive(e Entity) bool { return w.find(e) != nil }
+
+// Len is the number of living entities.
+func (w *World) Len() int {
+	n := 0
+	for _, t := range w.tables {
+		n += len(t.entities)
+	}
+	return n
+}
+
+// Spawn makes an entity with the given component values. Of two values of one type, the
+// later wins. It panics during a query.
+func (w *World) Spawn(components ...any) Entity {
+	w.checkIdle("spawn")
+	t := w.tableWith(w.empty, components)
+	e := w.take()
+	w.place(e, t, components)
+	return e
+}
+
+// Despawn destroys an entity. It panics if the entity is dead, or during a query.
+func (w *World) Despawn(e Entity) {
+	s := w.mustFind("despawn", e)
+	if s.table.tracked {
+		w.tracker.leaving(e)
+	}
+	w.storage.RemoveEntity(s.stored)
+	s.table.drop(s.row)
+	w.release(e)
+}
+
+// Add gives an entity the component values, replacing those that it has already.
+// It panics if the entity is dead, or during a query.
+func (w *World) Add(e Entity, components ...any) {
+	for _, value := range components {
+		c := w.componentOf(reflect.TypeOf(value))
+		s := w.ensure(e, c)
+		c.store(s.table.at(c, s.row), value)
+	}
+}
+
+// Remove takes from an entity the components with the types of the given values, where it
+// has them. It panics if the entity is dead, or during a query.
+func (w *World) Remove(e Entity, components ...any) {
+	for _, value := range components {
+		w.remove(e, w.componentOf(reflect.TypeOf(value)))
+	}
+}
+
+func (w *World) tableWith(t *table, components []any) *table {
+	for _, value := range components {
+		if c := w.componentOf(reflect.TypeOf(value)); !t.mask.has(c.id) {
+			t = t.toggled(c)
+		}
+	}
+	return t
+}
+
+func (w *World) place(e Entity, t *table, components []any) {
+	s := &w.slots[e.index]
+	s.stored = w.storage.NewEntity(t.stored...)
+	t.push(e, s)
+	for _, value := range components {
+		c := w.known(reflect.TypeOf(value))
+		c.store(t.at(c, s.row), value)
+	}
+}
+
+// ensure gives e the component, zeroed, unless it has it.
+func (w *World) ensure(e Entity, c *component) *slot {
+	s := w.find(e)
+	if s == nil || w.iterating > 0 {
+		w.mustFind("add "+c.name+" to", e)
+	}
+	if !s.table.mask.has(c.id) {
+		w.storage.Add(s.stored, c.stored)
+		w.follow(e, s, s.table.toggled(c))
+	}
+	s.table.wake(s.row)
+	return s
+}
+
+func (w *World) remove(e Entity, c *component) {
+	s := w.find(e)
+	if s == nil || w.iterating > 0 {
+		w.mustFind("remove "+c.name+" from", e)
+	}
+	if !s.table.mask.has(c.id) {
+		return
+	}
+	to := s.table.toggled(c)
+	if s.table.tracked && !to.tracked {
+		w.tracker.leaving(e)
+	}
+	w.storage.Remove(s.stored, c.stored)
+	w.follow(e, s, to)
+}
+
+// follow repeats a move that arche has made, and carries the values that arche does not hold.
+func (w *World) follow(e Entity, s *slot, to *table) {
+	from, row := s.table, s.row
+	to.push(e, s)
+	for _, column := range from.typed {
+		if p := to.at(column.component, s.row); p != nil {
+			reflect.NewAt(column.component.typ, p).Elem().Set(column.values.Index(int(row)))
+		}
+	}
+	from.drop(row)
+}
+
+func (w *World) mustFind(action string, e Entity) *slot {
+	w.checkIdle(action)
+	s := w.find(e)
+	if s == nil {
+		panic(w.misuse("cannot %s entity %v: it is not alive", action, e))
+	}
+	return s
+}
+
+func (w *World) checkIdle(action string) {
+	if w.iterating > 0 {
+		panic(w.misuse("cannot %s an entity during a query: defer it with Commands", action))
+	}
+}
+
+func (w *World) misuse(format string, args ...any) error {
+	if w.running != "" {
+		return fmt.Errorf("ecs: in system %q: %s", w.running, fmt.Sprintf(format, args...))
+	}
+	return fmt.Errorf("ecs: "+format, args...)
+}
