@@ -1,0 +1,45 @@
+// Package browsertest drives real Chromium, and finds Node, for this project's tests.
+//
+// A test whose program is missing is skipped, unless HAUNT_REQUIRE_BROWSER=1 makes that a failure.
+// HAUNT_CHROMIUM names a browser that is not on the PATH.
+package browsertest
+
+import (
+	"os"
+	"os/exec"
+	"testing"
+)
+
+// Node returns the path of Node.js, or skips the test.
+func Node(t testing.TB) string {
+	t.Helper()
+	return find(t, "Node.js not found: put node on the PATH", "node", "nodejs")
+}
+
+// Chromium returns the path of Chromium or Chrome, or skips the test.
+func Chromium(t testing.TB) string {
+	t.Helper()
+	if name := os.Getenv("HAUNT_CHROMIUM"); name != "" {
+		path, err := exec.LookPath(name)
+		if err != nil {
+			t.Fatalf("HAUNT_CHROMIUM: %v", err)
+		}
+		return path
+	}
+	return find(t, "Chromium not found: put it on the PATH or set HAUNT_CHROMIUM",
+		"chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+}
+
+func find(t testing.TB, missing string, names ...string) string {
+	t.Helper()
+	for _, name := range names {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	if os.Getenv("HAUNT_REQUIRE_BROWSER") == "1" {
+		t.Fatal(missing)
+	}
+	t.Skip(missing)
+	return ""
+}
