@@ -87,7 +87,8 @@ const serverIP, clientIP, bystanderIP = "10.0.0.1", "10.0.0.2", "10.0.0.3"
 // link is a listener and a client's machine on pion's virtual network. Use it in a synctest bubble.
 type link struct {
 	*Listener
-	dial DialConfig
+	dial      DialConfig
+	serverNet *vnet.Net
 
 	lossPercent         atomic.Int32
 	onlyICE             atomic.Bool
@@ -117,14 +118,14 @@ func newLink(t *testing.T, rtt time.Duration) *link {
 		isICE := c.UserData()[0] < 2
 		return random.Int32N(100) >= k.lossPercent.Load() && (isICE || !k.onlyICE.Load())
 	})
-	serverNet := machine(serverIP)
+	k.serverNet = machine(serverIP)
 	k.dial.Net = machine(clientIP)
 	check(router.Start())
 	t.Cleanup(func() {
 		time.Sleep(time.Minute) // A bubble's clock stops with its test, so let pion's timers run out.
 		check(router.Stop())
 	})
-	k.Listener = listen(t, ListenConfig{Addr: serverIP + ":7000", Net: serverNet})
+	k.Listener = listen(t, ListenConfig{Addr: serverIP + ":7000", Net: k.serverNet})
 	return k
 }
 

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -229,5 +230,23 @@ func TestListenerStillAcceptsAfterAYear(t *testing.T) {
 		time.Sleep(366 * 24 * time.Hour)
 		server, client := k.connect(t)
 		exchange(t, server, client)
+	})
+}
+
+func TestEveryInterfaceIsAdvertisedUnlessThereIsAPublicAddress(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		k := newLink(t, 50*time.Millisecond)
+		l := listen(t, ListenConfig{Addr: "0.0.0.0:7001", Net: k.serverNet})
+		if got := fmt.Sprint(l.Advertised()); got != "[10.0.0.1:7001 127.0.0.1:7001]" {
+			t.Errorf("advertised %s", got)
+		}
+		server, client := connect(t, l, k.dial)
+		exchange(t, server, client)
+		check(client.Close())
+
+		l = listen(t, ListenConfig{Addr: "0.0.0.0:7002", PublicAddrs: []string{"10.0.0.9"}, Net: k.serverNet})
+		if got := fmt.Sprint(l.Advertised()); got != "[10.0.0.9:7002 127.0.0.1:7002]" {
+			t.Errorf("with a public address, advertised %s", got)
+		}
 	})
 }
