@@ -15,6 +15,8 @@ import (
 	"github.com/haunt/haunt/netsync/internal/pipe"
 )
 
+const probeInterval = 90 * time.Millisecond
+
 var errExtraChannel = errors.New("rtc: the other side opened a second data channel")
 
 // Conn is an open connection. One goroutine may receive while others send and close.
@@ -27,6 +29,7 @@ type Conn struct {
 	fail             context.CancelCauseFunc // the first cause is the one reported
 	opened, released chan struct{}
 
+	lastProbe atomic.Pointer[time.Time] // see hasRoom
 	receiving atomic.Bool
 	fragments atomic.Int32 // see noteArrival
 }
@@ -113,7 +116,7 @@ func (c *Conn) Send(datagram []byte) error {
 		return ErrTooLarge
 	case c.life.Err() != nil:
 		return context.Cause(c.life)
-	case c.channel.BufferedAmount() >= pipe.MaxQueued: // pion itself queues without bound.
+	case !c.hasRoom():
 		return ErrQueueFull
 	}
 	if _, err := c.stream.Write(datagram); err != nil {
@@ -121,6 +124,19 @@ func (c *Conn) Send(datagram []byte) error {
 		return context.Cause(c.life)
 	}
 	return nil
+}
+
+// hasRoom bounds the send queue, which pion does not. An outage fills it with bytes in flight, and
+// then only SCTP's timer would find out that the link is back. So a few datagrams a second may go
+// past the bound, up to the congestion window, to draw an acknowledgement sooner.
+func (c *Conn) hasRoom() bool {
+	queued := c.channel.BufferedAmount()
+	if queued < pipe.MaxQueued {
+		return true
+	}
+	now, last := time.Now(), c.lastProbe.Load()
+	due := last == nil || now.Sub(*last) >= probeInterval
+	return due && queued+MaxDatagram <= congestionWindow && c.lastProbe.CompareAndSwap(last, new(now))
 }
 
 // Receive blocks until a datagram arrives, and copies it to buf, which must hold [MaxDatagram]
@@ -147,7 +163,7 @@ func (c *Conn) Receive(buf []byte) (int, error) {
 
 // noteArrival catches a message larger than the receive window, which would otherwise never reach
 // Receive and jam the connection in silence. The sign is most of a window of full UDP datagrams
-// that yield nothing to a waiting Receive. An honest sender has a quarter of a window in flight.
+// that yield nothing to a waiting Receive. An honest sender has at most half a window in flight.
 func (c *Conn) noteArrival(size int) {
 	if size >= MaxDatagram && c.receiving.Load() && c.fragments.Add(MaxDatagram) > receiveWindow*3/4 {
 		c.fail(ErrTooLarge)

@@ -24,8 +24,9 @@ const tick = time.Second / 30
 type traffic struct {
 	server, client *Conn
 
+	lastDrop time.Time
+
 	mu   sync.Mutex
-	sent int
 	ages []time.Duration
 }
 
@@ -51,8 +52,9 @@ func (g *traffic) play(d time.Duration, perTick, size int) []time.Duration {
 	for range d / tick {
 		binary.LittleEndian.PutUint64(datagram, uint64(time.Now().UnixNano()))
 		for range perTick {
-			_ = g.server.Send(datagram) // A full queue shows in the ages.
-			g.sent++
+			if g.server.Send(datagram) != nil {
+				g.lastDrop = time.Now()
+			}
 		}
 		time.Sleep(tick / 3)
 		_ = g.client.Send(datagram[:20])
@@ -110,10 +112,16 @@ func TestTrafficResumesAfterOutage(t *testing.T) {
 					break
 				}
 			}
-			t.Logf("%d bytes: fresh datagrams after %v", size, time.Since(end))
-			if time.Since(end) > time.Second {
-				t.Errorf("%d bytes: no fresh datagram for %v", size, time.Since(end))
+			fresh := time.Since(end)
+			g.play(2*time.Second, 1, size)
+			if g.lastDrop.Before(end) {
+				g.lastDrop = end
 			}
+			report := t.Logf
+			if max(fresh, g.lastDrop.Sub(end)) > time.Second {
+				report = t.Errorf
+			}
+			report("%d bytes: a fresh datagram after %v, and the full rate after %v", size, fresh, g.lastDrop.Sub(end))
 		})
 	}
 }
@@ -145,8 +153,15 @@ func TestVanishedPeerFillsABoundedQueueAndIsFreed(t *testing.T) {
 		for ; err == nil && queued < 1<<20; queued += 1024 {
 			err = server.Send(make([]byte, 1024))
 		}
-		if !errors.Is(err, ErrQueueFull) || queued > pipe.MaxQueued+1024 {
+		if !errors.Is(err, ErrQueueFull) || queued > pipe.MaxQueued+2*1024 {
 			t.Errorf("after %d bytes: %v", queued, err)
+		}
+		for range 7 * time.Second / tick {
+			_ = server.Send(make([]byte, MaxDatagram))
+			time.Sleep(tick)
+		}
+		if queued := server.channel.BufferedAmount(); queued > congestionWindow {
+			t.Errorf("%d bytes queued", queued)
 		}
 		if err := drain(server); !errors.Is(err, ErrLost) || time.Since(start) > 10*time.Second {
 			t.Errorf("after %v: %v", time.Since(start), err)

@@ -31,8 +31,8 @@ const (
 )
 
 var (
-	// ErrQueueFull means that Send dropped a datagram because 64 KiB are queued or unacknowledged.
-	// The connection is still usable. Package ws returns the same error.
+	// ErrQueueFull means that Send dropped a datagram because 64 KiB or more are queued or
+	// unacknowledged. The connection is still usable. Package ws returns the same error.
 	ErrQueueFull = pipe.ErrQueueFull
 	// ErrTooLarge means that a datagram is longer than [MaxDatagram]. Receiving one ends the
 	// connection. Package ws returns the same error.

@@ -18,8 +18,12 @@ import (
 	"github.com/rs/zerolog"
 )
 
-// receiveWindow bounds the bytes that SCTP holds for one connection until they are read.
-const receiveWindow = 256 << 10
+const (
+	// congestionWindow is how many bytes SCTP lets be in flight, whatever the loss.
+	congestionWindow = 128 << 10
+	// receiveWindow bounds the bytes that SCTP holds for one connection until they are read.
+	receiveWindow = 256 << 10
+)
 
 // newSettings returns what both ends of a connection use.
 func newSettings(network transport.Net, log zerolog.Logger) webrtc.SettingEngine {
@@ -36,7 +40,7 @@ func newSettings(network transport.Net, log zerolog.Logger) webrtc.SettingEngine
 	s.SetDTLSInsecureSkipHelloVerify(true)
 	// SCTP takes random loss for congestion and then holds even unreliable messages back for
 	// seconds. A floor on its window above the send queue's bound turns that off.
-	s.SetSCTPMinCwnd(128 << 10)
+	s.SetSCTPMinCwnd(congestionWindow)
 	// Its timer doubles through an outage, up to a minute, and traffic waits for it afterwards.
 	s.SetSCTPRTOMax(400 * time.Millisecond)
 	s.SetSCTPMaxReceiveBufferSize(receiveWindow)

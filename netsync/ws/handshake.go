@@ -71,6 +71,7 @@ func Dial(ctx context.Context, address string, config DialConfig) (*Conn, error)
 		return newConn(socket), nil
 	}
 	if response != nil && response.StatusCode != http.StatusSwitchingProtocols {
+		defer response.Body.Close()
 		body, _ := io.ReadAll(response.Body) // The library has cut it to 1 KiB, in memory.
 		return nil, &RefusedError{response.StatusCode, strings.TrimSpace(string(body))}
 	}
