@@ -211,7 +211,11 @@ func TestShutdownDeliversTheGoodbye(t *testing.T) {
 		k.lossPercent.Store(100) // The first copy is lost.
 		time.AfterFunc(150*time.Millisecond, func() { k.lossPercent.Store(0) })
 		check(server.Send([]byte("bye")))
-		check(server.Shutdown(t.Context()))
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second) // SCTP's own timer would not have fired yet.
+		defer cancel()
+		if err := server.Shutdown(ctx); err != nil {
+			t.Errorf("Shutdown: %v", err)
+		}
 		time.Sleep(time.Second)
 		buf := make([]byte, MaxDatagram)
 		if n, err := client.Receive(buf); string(buf[:n]) != "bye" {

@@ -146,6 +146,22 @@ func TestShutdownDeliversTheGoodbye(t *testing.T) {
 	check(t, <-done)
 }
 
+func TestShutdownEndsAWaitingReceive(t *testing.T) {
+	server, client := serve(t, AcceptConfig{}).connect(t)
+	here := make(chan error)
+	go func() { _, _ = drain(client) }()
+	go func() {
+		_, err := drain(server)
+		here <- err
+	}()
+	ctx, cancel := context.WithTimeout(t.Context(), 4*time.Second) // less than the library's own time-out
+	defer cancel()
+	check(t, server.Shutdown(ctx))
+	if err := <-here; !errors.Is(err, net.ErrClosed) {
+		t.Errorf("Receive: %v", err)
+	}
+}
+
 func TestOtherOriginsAreRefusedUnlessListed(t *testing.T) {
 	config := DialConfig{Header: http.Header{"Origin": {"https://other.example"}}}
 	_, err := Dial(t.Context(), serve(t, AcceptConfig{}).URL, config)
