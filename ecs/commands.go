@@ -4,14 +4,26 @@ import "reflect"
 
 // Commands queues a system's spawns, despawns, adds and removes. They take effect at the end
 // of its stage: all spawns, then the rest, each in the order of the systems' names.
-// A command whose entity has died by then does nothing.
+//
+// A command does nothing if its entity is dead by then, or was dead already when it was queued.
+// Two systems may well kill the same monster, and a stored target may be long gone; neither
+// should stop a server.
 type Commands struct {
-	world       *World
-	rank, ranks int // this system's place among those of its stage that have Commands
-	spawns      []command
-	changes     []command
-	values      []any
+	world   *World
+	stage   *commandStage
+	rank    int // this system's place in stage
+	claimed int // how many of the spawns have had their ids taken from the allocator
+	commandQueue
 }
+
+type commandQueue struct {
+	spawns  []command
+	changes []command
+	values  []any
+}
+
+// commandStage holds the queues of one stage, by the names of their systems.
+type commandStage struct{ queues []*Commands }
 
 type commandKind uint8
 
@@ -32,6 +44,8 @@ func (s *Setup) Commands() *Commands {
 	s.checkOpen()
 	if s.system.commands == nil {
 		s.system.commands = &Commands{world: s.world}
+		queue := State{LocalState, string(s.system.Name) + "/commands", &s.system.commands.commandQueue}
+		s.world.state.queued = append(s.world.state.queued, queue)
 	}
 	return s.system.commands
 }
@@ -39,7 +53,11 @@ func (s *Setup) Commands() *Commands {
 // Spawn queues a new entity. The result can be stored, sent and given further commands at
 // once, but is not alive until the stage ends.
 func (c *Commands) Spawn(components ...any) Entity {
-	e := c.world.candidate(len(c.spawns)*c.ranks + c.rank)
+	if c.world.promised != c.stage {
+		c.world.keepPromises()
+		c.world.promised = c.stage
+	}
+	e := c.world.candidate((len(c.spawns)-c.claimed)*len(c.stage.queues) + c.rank)
 	c.spawns = append(c.spawns, c.command(addCommand, e, components))
 	return e
 }
@@ -68,15 +86,33 @@ func (c *Commands) command(kind commandKind, e Entity, components []any) command
 	return command{kind, e, from, len(c.values)}
 }
 
-// applyCommands carries out the queues of one stage, given in the order of their ranks.
-func (w *World) applyCommands(queues []*Commands) {
+// keepPromises takes the ids that queued spawns were promised. It must come before anything
+// else changes the allocator, such as a spawn or despawn by an exclusive system.
+func (w *World) keepPromises() {
+	if w.promised != nil {
+		w.claimPromised()
+	}
+}
+
+func (w *World) claimPromised() {
+	queues := w.promised.queues
 	candidates := 0
 	for _, c := range queues {
-		if len(c.spawns) > 0 {
-			candidates = max(candidates, (len(c.spawns)-1)*c.ranks+c.rank+1)
-		}
+		candidates = max(candidates, (len(c.spawns)-c.claimed-1)*len(queues)+c.rank+1)
 	}
-	w.claim(candidates, func(n int) bool { return n/len(queues) < len(queues[n%len(queues)].spawns) })
+	w.claim(candidates, func(n int) bool {
+		c := queues[n%len(queues)]
+		return n/len(queues) < len(c.spawns)-c.claimed
+	})
+	for _, c := range queues {
+		c.claimed = len(c.spawns)
+	}
+	w.promised = nil
+}
+
+// applyCommands carries out the queues of one stage, given in the order of their ranks.
+func (w *World) applyCommands(queues []*Commands) {
+	w.keepPromises()
 	for _, c := range queues {
 		for _, spawn := range c.spawns {
 			values := c.values[spawn.from:spawn.to]
@@ -99,5 +135,6 @@ func (w *World) applyCommands(queues []*Commands) {
 		}
 		clear(c.values)
 		c.spawns, c.changes, c.values = c.spawns[:0], c.changes[:0], c.values[:0]
+		c.claimed = 0
 	}
 }

@@ -28,6 +28,7 @@ type componentID = uint8
 type component struct {
 	typ    reflect.Type
 	name   string
+	key    string // sorts by name, and tells apart two packages of one name
 	size   uintptr
 	id     componentID
 	stored arche.ID
@@ -90,6 +91,7 @@ func (w *World) componentOf(typ reflect.Type) *component {
 		panic(w.misuse("component %v is one too many: a world holds %d component types", typ, maxComponentTypes))
 	}
 	c = &component{typ: typ, name: typ.String(), size: typ.Size(), id: componentID(len(w.types.list)), hasPointers: holdsPointers(typ)}
+	c.key = c.name + " " + typ.PkgPath() + " "
 	if c.hasPointers {
 		c.stored = arche.TypeID(&w.storage, reflect.ArrayOf(0, typ))
 	} else {

@@ -46,8 +46,9 @@ type slot struct {
 // Within a stage, the n-th spawn of the system with rank r among k takes candidate n*k+r.
 // So a deferred spawn knows its id at once, and the id does not depend on which system ran first.
 type allocator struct {
-	slots []slot   // slot 0 is never used
-	free  []uint32 // taken from the end
+	slots  []slot   // slot 0 is never used
+	free   []uint32 // taken from the end
+	unused []uint32 // scratch space for claim
 }
 
 // candidate is the n-th id that take would return.
@@ -71,7 +72,7 @@ func (a *allocator) take() Entity {
 
 // claim takes those of the first n candidates that were used, and leaves the others free.
 func (a *allocator) claim(n int, used func(candidate int) bool) {
-	var unused []uint32
+	unused := a.unused[:0]
 	for i := range n {
 		if e := a.take(); !used(i) {
 			unused = append(unused, e.index)
@@ -80,6 +81,7 @@ func (a *allocator) claim(n int, used func(candidate int) bool) {
 	for i := len(unused) - 1; i >= 0; i-- {
 		a.free = append(a.free, unused[i])
 	}
+	a.unused = unused
 }
 
 func (a *allocator) release(e Entity) {
@@ -91,7 +93,7 @@ func (a *allocator) release(e Entity) {
 
 // find returns the slot of a living entity, or nil.
 func (a *allocator) find(e Entity) *slot {
-	if int(e.index) < len(a.slots) {
+	if uint(e.index) < uint(len(a.slots)) {
 		if s := &a.slots[e.index]; s.generation == e.generation && s.table != nil {
 			return s
 		}

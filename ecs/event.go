@@ -28,13 +28,13 @@ type Listener[T any] struct{ channel *channel[T] }
 // Emit declares that the system sends events of type T. Emitters need no order among
 // themselves, but each needs one with every listener in its stage.
 func Emit[T any](s *Setup) *Emitter[T] {
-	s.declare(Access{Kind: EventState, Type: reflect.TypeFor[T](), Write: true})
-	c := channelOf[T](s.world)
-	if i := slices.IndexFunc(c.emitters, func(e *Emitter[T]) bool { return e.system == s.system.Name }); i >= 0 {
-		return c.emitters[i]
+	access := Access{Kind: EventState, Type: reflect.TypeFor[T](), Write: true}
+	repeated := slices.Contains(s.system.Access, access)
+	s.declare(access)
+	e := channelOf[T](s.world).emitter(s.world, s.system.Name)
+	if !repeated {
+		s.system.after = append(s.system.after, e.publish)
 	}
-	e := c.addEmitter(s.world, s.system.Name)
-	s.system.after = append(s.system.after, e.publish)
 	return e
 }
 
@@ -49,8 +49,9 @@ func Listen[T any](s *Setup) Listener[T] {
 func Post[T any](w *World, event T) {
 	c := channelOf[T](w)
 	if c.external == nil {
-		c.external = c.addEmitter(w, "")
+		c.external = c.emitter(w, "")
 		w.state.external = append(w.state.external, c.external.publish)
+		w.state.queued = append(w.state.queued, State{EventState, "posted " + reflect.TypeFor[T]().String(), &c.external.queued})
 	}
 	c.external.Send(event)
 }
@@ -94,9 +95,13 @@ func channelOf[T any](w *World) *channel[T] {
 	return c
 }
 
-func (c *channel[T]) addEmitter(w *World, system Label) *Emitter[T] {
+// emitter finds or makes a system's emitter.
+func (c *channel[T]) emitter(w *World, system Label) *Emitter[T] {
+	at, found := slices.BinarySearchFunc(c.emitters, system, func(e *Emitter[T], name Label) int { return cmp.Compare(e.system, name) })
+	if found {
+		return c.emitters[at]
+	}
 	e := &Emitter[T]{system: system}
-	at, _ := slices.BinarySearchFunc(c.emitters, system, func(e *Emitter[T], name Label) int { return cmp.Compare(e.system, name) })
 	c.emitters = slices.Insert(c.emitters, at, e)
 	w.state.list = append(w.state.list, State{EventState, string(system) + "/" + reflect.TypeFor[T]().String(), &e.published})
 	return e

@@ -14,6 +14,12 @@ import (
 // interfaceWords is the layout of any interface value.
 type interfaceWords struct{ typ, data unsafe.Pointer }
 
+// sliceWords is the start of any slice.
+type sliceWords struct {
+	data   unsafe.Pointer
+	length int
+}
+
 // typeWord identifies a type by the address of its descriptor.
 func typeWord(typ reflect.Type) unsafe.Pointer {
 	return (*interfaceWords)(unsafe.Pointer(&typ)).data

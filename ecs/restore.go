@@ -57,7 +57,9 @@ func (w *World) Columns() iter.Seq2[[]Entity, []reflect.Value] {
 // order. components[i] are the values of entities[i]. Ids that were alive in the layout and are
 // not given count as despawned. On an error the world is unchanged.
 func (w *World) Restore(layout Layout, entities []Entity, components [][]any) error {
-	w.checkIdle("restore")
+	if w.iterating > 0 {
+		panic(w.misuse("cannot restore the world during a query"))
+	}
 	if len(entities) != len(components) {
 		return fmt.Errorf("ecs: %d entities have %d lists of components", len(entities), len(components))
 	}

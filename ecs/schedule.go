@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 )
 
@@ -30,6 +31,7 @@ type scheduled struct {
 	after      []func() // publishes its events
 	source     *rand.PCG
 	stream     uint64
+	locals     []any
 }
 
 // Schedule runs systems on a world. Stages, then constraints, then names decide the order;
@@ -37,7 +39,7 @@ type scheduled struct {
 type Schedule struct {
 	world    *World
 	order    []*scheduled
-	commands [stageCount][]*Commands // by the names of their systems
+	commands [stageCount]commandStage
 	wrap     func(system Label, run func())
 }
 
@@ -55,18 +57,15 @@ func NewSchedule(w *World, systems ...*System) (*Schedule, error) {
 		if i > 0 && systems[i-1].name == system.name {
 			return nil, fmt.Errorf("ecs: two systems are named %q", system.name)
 		}
-		entry, err := w.setUp(system)
-		if err != nil {
+		entry := &scheduled{SystemInfo: SystemInfo{Name: system.name, Stage: system.stage}, definition: system}
+		if err := w.setUp(entry); err != nil {
 			return nil, err
 		}
 		s.order = append(s.order, entry)
 		if entry.commands != nil {
-			s.commands[entry.Stage] = append(s.commands[entry.Stage], entry.commands)
-		}
-	}
-	for _, queues := range s.commands {
-		for rank, c := range queues {
-			c.rank, c.ranks = rank, len(queues)
+			stage := &s.commands[entry.Stage]
+			entry.commands.stage, entry.commands.rank = stage, len(stage.queues)
+			stage.queues = append(stage.queues, entry.commands)
 		}
 	}
 	var err error
@@ -76,26 +75,29 @@ func NewSchedule(w *World, systems ...*System) (*Schedule, error) {
 	return s, nil
 }
 
-func (w *World) setUp(system *System) (entry *scheduled, err error) {
+// setUp runs a system's setup function.
+func (w *World) setUp(entry *scheduled) (err error) {
+	system := entry.definition
 	if system.name == "" || system.setup == nil || system.stage >= stageCount {
-		return nil, fmt.Errorf("ecs: system %q needs a name, a setup function and a known stage", system.name)
+		return fmt.Errorf("ecs: system %q needs a name, a setup function and a known stage", system.name)
 	}
-	entry = &scheduled{SystemInfo: SystemInfo{Name: system.name, Stage: system.stage}, definition: system}
 	setup := &Setup{world: w, system: entry}
 	w.running = system.name
 	defer func() {
 		w.running, setup.closed = "", true
 		if cause := recover(); cause != nil {
-			entry, err = nil, fmt.Errorf("ecs: the setup of system %q failed: %v", system.name, cause)
+			err = fmt.Errorf("ecs: the setup of system %q failed: %v", system.name, cause)
 		}
 	}()
-	if entry.run = system.setup(setup); entry.run == nil {
-		return nil, fmt.Errorf("ecs: the setup of system %q returned no function to run", system.name)
+	run := system.setup(setup)
+	if run == nil {
+		return fmt.Errorf("ecs: the setup of system %q returned no function to run", system.name)
 	}
+	entry.run = run
 	slices.SortStableFunc(entry.Access, func(a, b Access) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Type.String(), b.Type.String()))
 	})
-	return entry, nil
+	return nil
 }
 
 // World returns the world that the schedule runs on.
@@ -104,6 +106,7 @@ func (s *Schedule) World() *World { return s.world }
 // Step runs one tick.
 func (s *Schedule) Step() {
 	w := s.world
+	defer func() { w.iterating = 0 }() // a panic inside a query must not leave the world locked
 	w.tick++
 	for _, publish := range w.state.external {
 		publish()
@@ -118,7 +121,7 @@ func (s *Schedule) Step() {
 		}
 		w.running = ""
 		if i+1 == len(s.order) || s.order[i+1].Stage != system.Stage {
-			w.applyCommands(s.commands[system.Stage])
+			w.applyCommands(s.commands[system.Stage].queues)
 		}
 	}
 }
@@ -128,23 +131,10 @@ func (s *Schedule) runSystem(system *scheduled, tick Tick) {
 	if system.source != nil {
 		system.source.Seed(mix(w.config.Seed^system.stream), mix(tick.Number+system.stream))
 	}
-	next := w.candidate(0)
 	system.run(tick)
 	w.iterating = 0
-	if system.Exclusive && w.candidate(0) != next {
-		s.checkNoReservedIDs(system.Stage)
-	}
 	for _, publish := range system.after {
 		publish()
-	}
-}
-
-// checkNoReservedIDs stops an exclusive system from taking an id that Commands has promised.
-func (s *Schedule) checkNoReservedIDs(stage Stage) {
-	for _, c := range s.commands[stage] {
-		if len(c.spawns) > 0 {
-			panic(s.world.misuse("it spawned or despawned directly while spawns of stage %v were queued: use Commands", stage))
-		}
 	}
 }
 
@@ -189,4 +179,20 @@ func (s *Schedule) Reorder(order []Label) error {
 	}
 	s.order = next
 	return nil
+}
+
+// Restart runs a system's setup again, between ticks, so that it forgets what its closure held,
+// as it would in a loaded world. Resources and locals keep their values. It is for order tests.
+func (s *Schedule) Restart(name Label) error {
+	i := slices.IndexFunc(s.order, func(system *scheduled) bool { return system.Name == name })
+	if i < 0 {
+		return fmt.Errorf("ecs: system %q is not in the schedule", name)
+	}
+	for _, state := range s.world.state.list {
+		live := reflect.ValueOf(state.Pointer).Elem()
+		saved := reflect.New(live.Type()).Elem()
+		saved.Set(live)
+		defer live.Set(saved) // undoes the starting values that setup assigns
+	}
+	return s.world.setUp(s.order[i])
 }

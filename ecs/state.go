@@ -34,14 +34,17 @@ type State struct {
 
 type stateSet struct {
 	list      []State
+	queued    []State // posted events and commands that have not taken effect yet
 	resources map[reflect.Type]any
 	events    map[reflect.Type]any // *channel[T]
 	external  []func()             // publishes what Post queued
 }
 
 // State lists the world's resources, events and locals, by kind and then name.
-func (w *World) State() []State {
-	return slices.SortedStableFunc(slices.Values(w.state.list), func(a, b State) int {
+func (w *World) State() []State { return sortStates(w.state.list) }
+
+func sortStates(states []State) []State {
+	return slices.SortedStableFunc(slices.Values(states), func(a, b State) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
 	})
 }
@@ -78,6 +81,10 @@ func WriteResource[T any](s *Setup) *T {
 // Unlike a variable in the system's closure, it is seen by hashes, rollback and saves.
 func Local[T any](s *Setup) *T {
 	s.checkOpen()
+	s.locals++
+	if s.locals <= len(s.system.locals) { // Restart hands the same ones out again
+		return s.system.locals[s.locals-1].(*T)
+	}
 	base := string(s.system.Name) + "/" + reflect.TypeFor[T]().String()
 	name := base
 	for n := 2; slices.ContainsFunc(s.world.state.list, func(other State) bool { return other.Kind == LocalState && other.Name == name }); n++ {
@@ -85,5 +92,6 @@ func Local[T any](s *Setup) *T {
 	}
 	value := new(T)
 	s.world.state.list = append(s.world.state.list, State{LocalState, name, value})
+	s.system.locals = append(s.system.locals, value)
 	return value
 }

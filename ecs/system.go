@@ -108,10 +108,11 @@ type Setup struct {
 	world  *World
 	system *scheduled
 	closed bool
+	locals int // how many it has asked for
 }
 
 // Exclusive gives the system the whole world, and so needs an order with every other system
-// of its stage. The world's own Spawn must not be used in a stage where [Commands] spawn.
+// of its stage. Its spawns, despawns, adds and removes on the world act at once.
 func (s *Setup) Exclusive() *World {
 	s.checkOpen()
 	s.system.Exclusive = true

@@ -49,9 +49,9 @@ func (w *World) tableFor(m mask) *table {
 			t.components = append(t.components, c)
 		}
 	}
-	slices.SortStableFunc(t.components, func(a, b *component) int { return strings.Compare(a.name, b.name) })
+	slices.SortStableFunc(t.components, func(a, b *component) int { return strings.Compare(a.key, b.key) })
 	for _, c := range t.components {
-		t.key += c.name + " "
+		t.key += c.key
 		t.stored = append(t.stored, c.stored)
 		if c.hasPointers {
 			t.typed = append(t.typed, typedColumn{c, reflect.New(reflect.SliceOf(c.typ)).Elem()})

@@ -33,6 +33,8 @@ type World struct {
 	tracker      *Tracker
 	running      Label // the system that is running, for messages
 	iterating    int
+	promised     *commandStage // whose queued spawns hold ids that the allocator still counts as free
+	plans        plans
 }
 
 // NewWorld returns an empty world at tick 0.
@@ -72,7 +74,10 @@ func (w *World) Len() int {
 // Spawn makes an entity with the given component values. Of two values of one type, the
 // later wins. It panics during a query.
 func (w *World) Spawn(components ...any) Entity {
-	w.checkIdle("spawn")
+	if w.iterating > 0 {
+		panic(w.misuse("cannot spawn an entity during a query: defer it with Commands"))
+	}
+	w.keepPromises()
 	t := w.tableWith(w.empty, components)
 	e := w.take()
 	w.place(e, t, components)
@@ -81,7 +86,11 @@ func (w *World) Spawn(components ...any) Entity {
 
 // Despawn destroys an entity. It panics if the entity is dead, or during a query.
 func (w *World) Despawn(e Entity) {
-	s := w.mustFind("despawn", e)
+	s := w.find(e)
+	if s == nil || w.iterating > 0 {
+		panic(w.refusal("despawn", e))
+	}
+	w.keepPromises()
 	if s.table.tracked {
 		w.tracker.leaving(e)
 	}
@@ -131,7 +140,7 @@ func (w *World) place(e Entity, t *table, components []any) {
 func (w *World) ensure(e Entity, c *component) *slot {
 	s := w.find(e)
 	if s == nil || w.iterating > 0 {
-		w.mustFind("add "+c.name+" to", e)
+		panic(w.refusal("add "+c.name+" to", e))
 	}
 	if !s.table.mask.has(c.id) {
 		w.storage.Add(s.stored, c.stored)
@@ -144,7 +153,7 @@ func (w *World) ensure(e Entity, c *component) *slot {
 func (w *World) remove(e Entity, c *component) {
 	s := w.find(e)
 	if s == nil || w.iterating > 0 {
-		w.mustFind("remove "+c.name+" from", e)
+		panic(w.refusal("remove "+c.name+" from", e))
 	}
 	if !s.table.mask.has(c.id) {
 		return
@@ -169,19 +178,12 @@ func (w *World) follow(e Entity, s *slot, to *table) {
 	from.drop(row)
 }
 
-func (w *World) mustFind(action string, e Entity) *slot {
-	w.checkIdle(action)
-	s := w.find(e)
-	if s == nil {
-		panic(w.misuse("cannot %s entity %v: it is not alive", action, e))
-	}
-	return s
-}
-
-func (w *World) checkIdle(action string) {
+// refusal says why an entity cannot be changed now.
+func (w *World) refusal(action string, e Entity) error {
 	if w.iterating > 0 {
-		panic(w.misuse("cannot %s an entity during a query: defer it with Commands", action))
+		return w.misuse("cannot %s entity %v during a query: defer it with Commands", action, e)
 	}
+	return w.misuse("cannot %s entity %v: it is not alive", action, e)
 }
 
 func (w *World) misuse(format string, args ...any) error {
