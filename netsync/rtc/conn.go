@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -25,9 +26,10 @@ type Conn struct {
 	channel *webrtc.DataChannel
 	stream  io.ReadWriter // set before opened is closed
 
-	life             context.Context
-	fail             context.CancelCauseFunc // the first cause is the one reported
-	opened, released chan struct{}
+	life context.Context
+	fail context.CancelCauseFunc // the first cause is the one reported
+
+	opened, sctpClosed, released chan struct{}
 
 	lastProbe atomic.Pointer[time.Time] // see hasRoom
 	receiving atomic.Bool
@@ -35,7 +37,7 @@ type Conn struct {
 }
 
 func newConn() *Conn {
-	c := &Conn{opened: make(chan struct{}), released: make(chan struct{})}
+	c := &Conn{opened: make(chan struct{}), sctpClosed: make(chan struct{}), released: make(chan struct{})}
 	c.life, c.fail = context.WithCancelCause(context.Background())
 	return c
 }
@@ -48,9 +50,7 @@ func (c *Conn) start(settings webrtc.SettingEngine, config webrtc.Configuration,
 			c.fail(err)
 		}
 		context.AfterFunc(c.life, func() {
-			if c.pc != nil {
-				_ = c.pc.GracefulClose() // Its errors are about a farewell that could not be sent.
-			}
+			c.closePeerConnection()
 			onRelease()
 			close(c.released)
 		})
@@ -72,17 +72,37 @@ func (c *Conn) start(settings webrtc.SettingEngine, config webrtc.Configuration,
 	})
 	// A connection that has failed keeps its goroutines and buffers until it is closed.
 	c.pc.OnConnectionStateChange(func(state webrtc.PeerConnectionState) {
-		switch state {
-		case webrtc.PeerConnectionStateFailed:
+		if state == webrtc.PeerConnectionStateFailed {
 			c.fail(ErrLost)
-		case webrtc.PeerConnectionStateClosed:
-			c.fail(io.EOF)
 		}
+	})
+	markClosed := sync.OnceFunc(func() { close(c.sctpClosed) })
+	c.pc.SCTP().OnClose(func(err error) {
+		if err != nil { // pion stops accepting at a stream that did not begin as a channel should.
+			c.fail(errExtraChannel)
+		}
+		c.fail(io.EOF)
+		markClosed()
 	})
 	// pion would accept and keep thousands of channels that nobody reads.
 	c.pc.OnDataChannel(func(*webrtc.DataChannel) { c.fail(errExtraChannel) })
-	c.pc.SCTP().OnError(func(error) { c.fail(errExtraChannel) })
 	return nil
+}
+
+func (c *Conn) closePeerConnection() {
+	if c.pc == nil {
+		return
+	}
+	// When the other side has aborted, pion's Close sleeps while holding a lock that its own
+	// goroutine needs on the way out. Under testing/synctest that stops the clock for good, so let
+	// the goroutine go first. It does not end if only the channel was closed.
+	if errors.Is(context.Cause(c.life), io.EOF) {
+		select {
+		case <-c.sctpClosed:
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
+	_ = c.pc.GracefulClose() // Its errors are about a farewell that could not be sent.
 }
 
 // waitOpen ends the connection unless it opens before ctx ends.
@@ -187,7 +207,7 @@ func (c *Conn) Shutdown(ctx context.Context) error {
 }
 
 // Close drops what is queued, tells the other side without waiting for a reply, and frees the
-// connection. It may be called more than once.
+// connection, which can take half a second. It may be called more than once.
 func (c *Conn) Close() error {
 	c.end(net.ErrClosed)
 	return nil

@@ -269,3 +269,18 @@ func TestEveryInterfaceIsAdvertisedUnlessThereIsAPublicAddress(t *testing.T) {
 		}
 	})
 }
+
+func TestRemoteCloseDoesNotStopVirtualTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		k := newLink(t, 50*time.Millisecond)
+		for range 40 {
+			server, client := k.connect(t)
+			go func() { _ = drain(server) }()
+			check(client.Close())
+			<-server.released
+			if err := server.Send(nil); !errors.Is(err, io.EOF) {
+				t.Fatalf("ended with %v", err)
+			}
+		}
+	})
+}

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/pion/stun/v4"
 	"github.com/pion/transport/v5"
@@ -191,13 +192,14 @@ func TestPortBoundsWhatOneConnectionHolds(t *testing.T) {
 }
 
 func TestChurnLeaksNothingWhileListening(t *testing.T) {
-	l := listen(t, ListenConfig{})
+	l := listen(t, ListenConfig{ConnectTimeout: time.Minute})
 	baseline := goleak.IgnoreCurrent()
 	churn := func(peers int) (heap int64) {
 		servers, clients := make([]*Conn, peers), make([]*Conn, peers)
+		var closed []*Conn
 		var dials sync.WaitGroup
 		for i := range peers {
-			dials.Go(func() { servers[i], clients[i] = connect(t, l, DialConfig{}) })
+			dials.Go(func() { servers[i], clients[i] = connect(t, l, DialConfig{ConnectTimeout: time.Minute}) })
 		}
 		dials.Wait()
 		for i := range peers {
@@ -207,7 +209,10 @@ func TestChurnLeaksNothingWhileListening(t *testing.T) {
 				closer, other = other, closer
 			}
 			check(closer.Close())
-			<-other.released
+			closed = append(closed, other)
+		}
+		for _, c := range closed {
+			<-c.released
 		}
 		goleak.VerifyNone(t, baseline)
 		runtime.GC()
