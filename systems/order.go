@@ -15,6 +15,7 @@ const (
 
 // The stock systems of stage Input, in order. Spawners run after them.
 const (
+	ArrivalsLabel        ecs.Label = "stock.arrivals"
 	ChatLabel            ecs.Label = "stock.chat"
 	RespawnRequestsLabel ecs.Label = "stock.respawn-requests"
 	TeleportLabel        ecs.Label = "stock.teleport"
@@ -41,7 +42,7 @@ func labelsIn(stage ecs.Stage) []ecs.Label {
 	case ecs.Receive:
 		return []ecs.Label{RulesLabel, PlayersLabel, SpectatorsLabel}
 	case ecs.Input:
-		return []ecs.Label{ChatLabel, RespawnRequestsLabel, TeleportLabel, MountLabel, ReportsLabel, SteeringLabel}
+		return []ecs.Label{ArrivalsLabel, ChatLabel, RespawnRequestsLabel, TeleportLabel, MountLabel, ReportsLabel, SteeringLabel}
 	case ecs.Simulate:
 		return []ecs.Label{PhysicsLabel, CarryLabel, BuffsLabel, DeathLabel, RespawnLabel, CorpsesLabel, LootLabel, DoorsLabel}
 	default:

@@ -70,14 +70,15 @@ func (t *Terrain) Under(x, y float32) components.Tile {
 // Fits reports whether a body at a point would overlap nothing solid. It is false for a point
 // that is not finite, so it is the whole check for a position that a peer sent.
 func (t *Terrain) Fits(x, y, radius float32) bool {
-	if !inWorld(x, y) {
-		return false
-	}
+	return inWorld(x, y) && fits(x, y, radius, t.Solid)
+}
+
+func fits(x, y, radius float32, solid func(x, y int) bool) bool {
 	left, right := covered(x, clampRadius(radius))
 	top, bottom := covered(y, clampRadius(radius))
 	for row := top; row <= bottom; row++ {
 		for column := left; column <= right; column++ {
-			if t.Solid(column, row) {
+			if solid(column, row) {
 				return false
 			}
 		}
