@@ -1,0 +1,40 @@
+package codec
+
+import (
+	"encoding/binary"
+
+	"github.com/vmihailenco/msgpack/v5/msgpcode"
+
+	"github.com/haunt/haunt/ecs"
+)
+
+// An Encoder writes an entity as a msgpack extension that holds the local id. That form is made
+// once for all peers and never travels: Translate turns it into each peer's ghost id.
+const (
+	entityExtension = 1
+	entitySize      = 10
+)
+
+func appendEntity(dst []byte, e ecs.Entity) []byte {
+	if e.IsZero() {
+		return append(dst, 0)
+	}
+	return binary.BigEndian.AppendUint64(append(dst, msgpcode.FixExt8, entityExtension), e.Bits())
+}
+
+// Translate appends what an Encoder wrote, with each entity replaced by its number for the wire.
+func Translate(dst, data []byte, number func(ecs.Entity) uint64) []byte {
+	for len(data) > 0 {
+		size, _, ok := head(data)
+		if !ok {
+			break
+		}
+		if data[0] == msgpcode.FixExt8 {
+			dst = appendUint(dst, number(ecs.EntityFromBits(binary.BigEndian.Uint64(data[2:entitySize]))))
+		} else {
+			dst = append(dst, data[:size]...)
+		}
+		data = data[size:]
+	}
+	return dst
+}

@@ -1,0 +1,109 @@
+package codec
+
+import (
+	"math"
+	"unsafe"
+)
+
+// scalar is a fixed-size field and its place among the words. One of 64 bits takes two, low first.
+type scalar struct {
+	node
+	offset uintptr
+	word   int
+	wide   bool
+}
+
+func (s *scalar) raw(words []uint32) uint64 {
+	if s.wide {
+		return uint64(words[s.word]) | uint64(words[s.word+1])<<32
+	}
+	return uint64(words[s.word])
+}
+
+// Quantise writes the value's words. A float out of range is clamped, and the word of one that
+// is not finite is left as it was. Either is a fault.
+func (p *Plan) Quantise(value unsafe.Pointer, words []uint32) (fault Fault) {
+	for i := range p.scalars {
+		s := &p.scalars[i]
+		at := unsafe.Add(value, s.offset)
+		var raw uint64
+		if s.kind <= uintKind {
+			if raw = s.loadInteger(at); !s.wide {
+				raw &= 1<<(8*s.size) - 1
+			}
+		} else {
+			v := s.loadFloat(at)
+			if !(v >= s.min && v <= s.max) {
+				if fault = (Fault{s.path, v}); !finite(v) {
+					continue
+				}
+				v = s.clamp(v)
+			}
+			raw = s.pack(v)
+		}
+		if words[s.word] = uint32(raw); s.wide {
+			words[s.word+1] = uint32(raw >> 32)
+		}
+	}
+	return fault
+}
+
+// Restore writes the words into the value, and leaves its other fields alone.
+func (p *Plan) Restore(words []uint32, value unsafe.Pointer) {
+	for i := range p.scalars {
+		s := &p.scalars[i]
+		s.storeRaw(unsafe.Add(value, s.offset), s.raw(words))
+	}
+}
+
+// Finite reports whether every float in the words is finite.
+func (p *Plan) Finite(words []uint32) bool {
+	for i := range p.scalars {
+		if s := &p.scalars[i]; s.kind == floatKind && !finite(s.unpack(s.raw(words))) {
+			return false
+		}
+	}
+	return true
+}
+
+// Blend moves the value's floats the fraction t of the way to those of another value, and
+// angles the short way round. t may be outside 0 to 1.
+func (p *Plan) Blend(value, toward unsafe.Pointer, t float64) {
+	p.Shift(value, value, toward, t)
+}
+
+// Shift adds to the value's floats t times the difference from one value to another.
+func (p *Plan) Shift(value, from, to unsafe.Pointer, t float64) {
+	for i := range p.scalars {
+		s := &p.scalars[i]
+		if s.kind <= uintKind {
+			continue
+		}
+		at := unsafe.Add(value, s.offset)
+		difference := s.loadFloat(unsafe.Add(to, s.offset)) - s.loadFloat(unsafe.Add(from, s.offset))
+		if s.kind == angleKind {
+			difference -= float64(turn * math.Floor(difference/turn+0.5))
+		}
+		s.storeFloat(at, s.clamp(s.loadFloat(at)+float64(difference*t)))
+	}
+}
+
+// Jumped reports whether a jump field differs between two values.
+func (p *Plan) Jumped(a, b unsafe.Pointer) bool {
+	for i := range p.scalars {
+		if s := &p.scalars[i]; s.schema.Jump && s.loadInteger(unsafe.Add(a, s.offset)) != s.loadInteger(unsafe.Add(b, s.offset)) {
+			return true
+		}
+	}
+	return false
+}
+
+// Jump raises the value's jump fields.
+func (p *Plan) Jump(value unsafe.Pointer) {
+	for i := range p.scalars {
+		if s := &p.scalars[i]; s.schema.Jump {
+			at := unsafe.Add(value, s.offset)
+			s.storeInteger(at, s.loadInteger(at)+1)
+		}
+	}
+}

@@ -1,0 +1,128 @@
+// Package delta codes one entity's state as a record of bits, against baselines that the peer holds.
+//
+// A word that differs between the two baselines is live: it is coded in every record, as the
+// residual from the straight line through them or from the newer one, whichever is shorter.
+// The other words are quiet, and cost nothing until they change. Prefix codes that the server
+// learns from its own traffic make the common cases short.
+package delta
+
+import (
+	"encoding/binary"
+
+	"github.com/haunt/haunt/netsync/internal/codec"
+)
+
+// Part is one form of a component: quantised, or exact for the peer that predicts it.
+type Part struct {
+	Plan *codec.Plan
+	// Component is its index in the schema.
+	Component int
+	// Secret marks a part that only an owner gets.
+	Secret bool
+	// First is the schema-wide number of its first word.
+	First int
+}
+
+// Component is what the coder needs to know of a component type.
+type Component struct {
+	Plan, Exact *codec.Plan // Exact is nil unless the component is predicted
+	OwnerOnly   bool
+}
+
+// Schema numbers the words of all components. It is not safe for concurrent use.
+type Schema struct {
+	// Words lists the part of each word.
+	Words []*Part
+
+	public, owned []*Part // by component; public is nil for an owner-only one
+	layouts       map[string]*Layout
+	key           []byte
+}
+
+// NewSchema numbers the words in order: each component's plain ones, then its exact ones.
+func NewSchema(components []Component) *Schema {
+	s := &Schema{layouts: map[string]*Layout{}}
+	for i, c := range components {
+		add := func(plan *codec.Plan) *Part {
+			part := &Part{Plan: plan, Component: i, Secret: c.OwnerOnly, First: len(s.Words)}
+			for range plan.Widths {
+				s.Words = append(s.Words, part)
+			}
+			return part
+		}
+		public := add(c.Plan)
+		owned := public
+		if c.Exact != nil {
+			owned = add(c.Exact)
+		}
+		if c.OwnerOnly {
+			public = nil
+		}
+		s.public, s.owned = append(s.public, public), append(s.owned, owned)
+	}
+	return s
+}
+
+// Components is the number of component types.
+func (s *Schema) Components() int { return len(s.owned) }
+
+// Layout is a set of parts, and where each one's words are in a state.
+type Layout struct {
+	// Parts is in the order of the components.
+	Parts []*Part
+	// Spans is by component.
+	Spans []Span
+	// Owned says that the parts are those for the entity's owner.
+	Owned bool
+	// HasTails says that some part has a tail.
+	HasTails bool
+
+	words []word
+}
+
+// Span is the place of a component in a layout. Part is nil if the layout lacks it.
+type Span struct {
+	Part     *Part
+	From, To int
+}
+
+type word struct {
+	id    uint32
+	spare uint32 // 32 less its width
+}
+
+// Len is the number of words in a state.
+func (l *Layout) Len() int { return len(l.words) }
+
+// Layout returns the one layout of the given components, in ascending order, as the owner or
+// as anyone else sees them.
+func (s *Schema) Layout(components []int, owned bool) *Layout {
+	parts := s.public
+	s.key = append(s.key[:0], 0)
+	if owned {
+		parts, s.key[0] = s.owned, 1
+	}
+	for _, c := range components {
+		if parts[c] != nil {
+			s.key = binary.AppendUvarint(s.key, uint64(c))
+		}
+	}
+	if l := s.layouts[string(s.key)]; l != nil {
+		return l
+	}
+	l := &Layout{Owned: owned, Spans: make([]Span, len(parts))}
+	for _, c := range components {
+		part := parts[c]
+		if part == nil {
+			continue
+		}
+		l.Parts = append(l.Parts, part)
+		l.Spans[c] = Span{part, len(l.words), len(l.words) + len(part.Plan.Widths)}
+		l.HasTails = l.HasTails || part.Plan.HasTail()
+		for i, width := range part.Plan.Widths {
+			l.words = append(l.words, word{uint32(part.First + i), 32 - uint32(width)})
+		}
+	}
+	s.layouts[string(s.key)] = l
+	return l
+}

@@ -1,0 +1,147 @@
+// Package grid finds the points within a distance of another. It is sparse and is updated
+// point by point, so neither empty space nor points that stay put cost anything.
+package grid
+
+import "math"
+
+// Point is a place in up to three dimensions.
+type Point struct{ X, Y, Z float64 }
+
+// SquaredDistance is the square of the distance between two points.
+func (p Point) SquaredDistance(q Point) float64 {
+	x, y, z := p.X-q.X, p.Y-q.Y, p.Z-q.Z
+	return float64(x*x) + float64(y*y) + float64(z*z)
+}
+
+// Finite reports whether no coordinate is infinite or NaN.
+func (p Point) Finite() bool { return math.Abs(p.X)+math.Abs(p.Y)+math.Abs(p.Z) <= math.MaxFloat64 }
+
+// Entry is a point in the grid.
+type Entry struct {
+	Point
+	ID    uint32
+	Group uint32
+}
+
+// Cell holds the entries of one cube.
+type Cell struct {
+	Entries []Entry
+	key     uint64
+}
+
+type place struct {
+	cell *Cell
+	key  uint64
+	at   int
+}
+
+const (
+	axisBits = 21
+	axisMax  = 1<<axisBits - 1
+)
+
+// Grid indexes points by small ids. Any number of goroutines may read it while none writes.
+type Grid struct {
+	perUnit    float64
+	cells      map[uint64]*Cell
+	spare      []*Cell
+	places     []place
+	minZ, maxZ uint64 // of every cell ever used, so that a flat world is searched as one
+}
+
+// New returns an empty grid with cells of the given size.
+func New(cellSize float64) *Grid {
+	return &Grid{perUnit: 1 / cellSize, cells: map[uint64]*Cell{}, minZ: axisMax}
+}
+
+// axis is a coordinate's cell. Those beyond the last cell share it.
+func (g *Grid) axis(v float64) uint64 {
+	v = float64(v*g.perUnit) + axisMax/2
+	if v >= axisMax {
+		return axisMax
+	}
+	if v > 0 {
+		return uint64(int64(v))
+	}
+	return 0
+}
+
+func keyOf(x, y, z uint64) uint64 { return x | y<<axisBits | z<<(2*axisBits) }
+
+// Set adds an entry, or replaces the one with its id.
+func (g *Grid) Set(e Entry) {
+	if missing := int(e.ID) + 1 - len(g.places); missing > 0 {
+		g.places = append(g.places, make([]place, missing)...)
+	}
+	z := g.axis(e.Z)
+	key := keyOf(g.axis(e.X), g.axis(e.Y), z)
+	p := &g.places[e.ID]
+	if p.cell != nil && p.key == key {
+		p.cell.Entries[p.at] = e
+		return
+	}
+	g.Delete(e.ID)
+	cell := g.cells[key]
+	if cell == nil {
+		if n := len(g.spare); n > 0 {
+			cell, g.spare = g.spare[n-1], g.spare[:n-1]
+		} else {
+			cell = &Cell{}
+		}
+		cell.key, g.cells[key] = key, cell
+		g.minZ, g.maxZ = min(g.minZ, z), max(g.maxZ, z)
+	}
+	*p = place{cell, key, len(cell.Entries)}
+	cell.Entries = append(cell.Entries, e)
+}
+
+// Delete removes the entry with the id, if there is one.
+func (g *Grid) Delete(id uint32) {
+	if int(id) >= len(g.places) || g.places[id].cell == nil {
+		return
+	}
+	p := g.places[id]
+	last := len(p.cell.Entries) - 1
+	moved := p.cell.Entries[last]
+	p.cell.Entries[p.at], g.places[moved.ID].at = moved, p.at
+	p.cell.Entries, g.places[id] = p.cell.Entries[:last], place{}
+	if last == 0 {
+		delete(g.cells, p.key)
+		g.spare = append(g.spare, p.cell)
+	}
+}
+
+// Get returns the point with the id.
+func (g *Grid) Get(id uint32) (Point, bool) {
+	if int(id) >= len(g.places) || g.places[id].cell == nil {
+		return Point{}, false
+	}
+	return g.places[id].cell.Entries[g.places[id].at].Point, true
+}
+
+// Near appends, in no fixed order, cells that between them hold every entry within the radius.
+func (g *Grid) Near(cells []*Cell, centre Point, radius float64) []*Cell {
+	radius *= 1 + 1e-9 // rounding must not lose a point on the boundary
+	x0, x1 := g.axis(centre.X-radius), g.axis(centre.X+radius)
+	y0, y1 := g.axis(centre.Y-radius), g.axis(centre.Y+radius)
+	z0, z1 := max(g.axis(centre.Z-radius), g.minZ), min(g.axis(centre.Z+radius), g.maxZ)
+	if z0 > z1 {
+		return cells
+	}
+	if (x1-x0+1)*(y1-y0+1)*(z1-z0+1) > 2*uint64(len(g.cells)) {
+		for _, cell := range g.cells {
+			cells = append(cells, cell)
+		}
+		return cells
+	}
+	for z := z0; z <= z1; z++ {
+		for y := y0; y <= y1; y++ {
+			for x := x0; x <= x1; x++ {
+				if cell := g.cells[keyOf(x, y, z)]; cell != nil {
+					cells = append(cells, cell)
+				}
+			}
+		}
+	}
+	return cells
+}
