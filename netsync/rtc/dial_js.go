@@ -3,7 +3,6 @@ package rtc
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"syscall/js"
 	"time"
@@ -73,34 +72,14 @@ func browserConfig(config DialConfig) map[string]any {
 }
 
 func negotiate(ctx context.Context, pc js.Value, signal Signal) (answer string, err error) {
-	if err := await(ctx, pc.Call("setLocalDescription")); err != nil {
+	if _, err := pipe.Await(ctx, pc.Call("setLocalDescription")); err != nil {
 		return "", fmt.Errorf("rtc: making an offer: %w", err)
 	}
 	if answer, err = signal(ctx, pc.Get("localDescription").Get("sdp").String()); err != nil {
 		return "", fmt.Errorf("rtc: signalling: %w", err)
 	}
-	if err := await(ctx, pc.Call("setRemoteDescription", map[string]any{"type": "answer", "sdp": answer})); err != nil {
+	if _, err := pipe.Await(ctx, pc.Call("setRemoteDescription", map[string]any{"type": "answer", "sdp": answer})); err != nil {
 		return "", fmt.Errorf("rtc: reading the answer: %w", err)
 	}
 	return answer, nil
-}
-
-func await(ctx context.Context, promise js.Value) error {
-	settled := make(chan error, 1)
-	var onSettled js.Func
-	onSettled = js.FuncOf(func(_ js.Value, args []js.Value) any {
-		defer onSettled.Release()
-		if outcome := args[0].Index(0); outcome.Get("status").String() == "rejected" {
-			settled <- errors.New(js.Global().Call("String", outcome.Get("reason")).String())
-		}
-		close(settled)
-		return nil
-	})
-	js.Global().Get("Promise").Call("allSettled", []any{promise}).Call("then", onSettled)
-	select {
-	case err := <-settled:
-		return err
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }

@@ -1,0 +1,81 @@
+// Package signalling holds the messages of docs/signalling.md, for the host and the dialler.
+package signalling
+
+import "time"
+
+// Version is the version of the join request.
+const Version = 1
+
+// The routes, under a host's base URL.
+const (
+	Prefix     = "/haunt/"
+	JoinPath   = Prefix + "join"
+	SocketPath = Prefix + "socket"
+	RoomsPath  = Prefix + "rooms"
+)
+
+// The WebSocket's subprotocols. A browser can set no other header, and a URL ends up in logs.
+const (
+	Protocol     = "haunt.1"
+	TicketPrefix = "haunt.ticket."
+)
+
+// The codes of a [Refusal].
+const (
+	BadRequest   = "bad-request"
+	Unauthorized = "unauthorized"
+	Origin       = "origin"
+	NoRoom       = "no-room"
+	RoomFull     = "room-full"
+	Ended        = "ended"
+	Rate         = "rate"
+	HostFull     = "host-full"
+	Unavailable  = "unavailable"
+)
+
+// Answer admits a client to Room or, if Redirect is set, says which host has that room.
+type Answer struct {
+	Redirect   string      `json:"redirect,omitempty"`
+	Room       string      `json:"room"`
+	Resumed    bool        `json:"resumed"`
+	Resume     string      `json:"resume,omitempty"`
+	Seat       int         `json:"seat,omitempty"`
+	SDP        string      `json:"answer,omitempty"`
+	ICEServers []ICEServer `json:"iceServers,omitempty"`
+	Ticket     string      `json:"ticket,omitempty"`
+	Hosts      []string    `json:"hosts,omitempty"`
+}
+
+// ICEServer converts to and from package rtc's.
+type ICEServer struct {
+	URLs       []string `json:"urls"`
+	Username   string   `json:"username,omitempty"`
+	Credential string   `json:"credential,omitempty"`
+}
+
+// Refusal is the body of every response whose status is not 200.
+type Refusal struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
+	RetryMs int    `json:"retryMs,omitempty"`
+}
+
+func (r *Refusal) Error() string { return r.Message }
+
+// RetryAfter marks a refusal as one that may pass.
+func (r *Refusal) RetryAfter(wait time.Duration) *Refusal {
+	r.RetryMs = int(wait.Milliseconds()) + 1
+	return r
+}
+
+// Room is one line of the list of rooms.
+type Room struct {
+	Name     string `json:"name"`
+	Peers    int    `json:"peers"`
+	MaxPeers int    `json:"maxPeers"`
+}
+
+// RoomList is the answer at [RoomsPath].
+type RoomList struct {
+	Rooms []Room `json:"rooms"`
+}
