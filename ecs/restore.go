@@ -107,3 +107,15 @@ func (l Layout) check(entities []Entity) ([]bool, error) {
 	}
 	return listed, nil
 }
+
+// RestoreResource is [Resource] for a type known only at run time. It returns a pointer.
+func (w *World) RestoreResource(typ reflect.Type) any {
+	if w.state.resources == nil {
+		w.state.resources = map[reflect.Type]any{}
+	}
+	if w.state.resources[typ] == nil {
+		w.state.resources[typ] = reflect.New(typ).Interface()
+		w.state.list = append(w.state.list, State{ResourceState, typ.String(), w.state.resources[typ]})
+	}
+	return w.state.resources[typ]
+}

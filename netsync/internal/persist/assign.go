@@ -1,0 +1,205 @@
+package persist
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/haunt/haunt/ecs"
+)
+
+// assigner fills Go values from plain ones, and lists all that does not fit, so that one
+// error can name every migration that a game needs.
+type assigner struct {
+	shapes   shapes
+	path     []string
+	problems map[string]bool
+}
+
+func newAssigner() *assigner { return &assigner{shapes: shapes{}, problems: map[string]bool{}} }
+
+func (a *assigner) problem(format string, args ...any) {
+	a.problems[strings.Join(a.path, ".")+" "+fmt.Sprintf(format, args...)] = true
+}
+
+func (a *assigner) unknown(name string) {
+	a.path = append(a.path, name)
+	a.problem("is unknown")
+	a.path = a.path[:len(a.path)-1]
+}
+
+// report returns the problems since the last report.
+func (a *assigner) report() []string {
+	defer clear(a.problems)
+	return slices.Sorted(maps.Keys(a.problems))
+}
+
+func (a *assigner) err() error {
+	const shown = 20
+	problems := a.report()
+	if len(problems) == 0 {
+		return nil
+	}
+	if len(problems) > shown {
+		problems = append(problems[:shown], fmt.Sprintf("and %d more", len(problems)-shown))
+	}
+	return fmt.Errorf("%w: %s (rename, convert or drop it with netsync.Migrate)", ErrMismatch, strings.Join(problems, "; "))
+}
+
+// top fills a component, a resource, a local or an event.
+func (a *assigner) top(v reflect.Value, name string, fields map[string]any) {
+	a.path = append(a.path[:0], name)
+	if !a.shapes.wrapped(v.Type()) {
+		a.structure(v, fields)
+	} else {
+		for field, value := range fields {
+			if field == valueField {
+				a.value(v, value)
+			} else {
+				a.unknown(field)
+			}
+		}
+	}
+	a.path = a.path[:0]
+}
+
+func (a *assigner) value(v reflect.Value, from any) {
+	if from == nil {
+		v.SetZero()
+		return
+	}
+	source := reflect.ValueOf(from)
+	switch {
+	case source.Type() == v.Type():
+		v.Set(source)
+	case v.Kind() == reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		a.value(v.Elem(), from)
+	case !a.convert(v, source):
+		a.problem("is %s that does not fit %v", describe(from), v.Type())
+	}
+}
+
+func (a *assigner) convert(v, source reflect.Value) bool {
+	switch kind := v.Kind(); kind {
+	case reflect.Bool, reflect.String:
+		if source.Kind() == kind {
+			v.Set(source.Convert(v.Type()))
+		}
+		return source.Kind() == kind
+	case reflect.Struct:
+		shape := a.shapes.of(v.Type())
+		if data, ok := source.Interface().([]byte); ok && shape.binary {
+			return v.Addr().Interface().(binary).UnmarshalBinary(data) == nil
+		}
+		fields, ok := source.Interface().(map[string]any)
+		if ok = ok && !shape.binary && !shape.entity; ok {
+			a.structure(v, fields)
+		}
+		return ok
+	case reflect.Map:
+		return a.mapping(v, source.Interface())
+	case reflect.Slice, reflect.Array:
+		return source.Kind() == reflect.Slice && a.list(v, source)
+	default:
+		return number(v, source)
+	}
+}
+
+func (a *assigner) structure(v reflect.Value, from map[string]any) {
+	fields, used := a.shapes.of(v.Type()).fields, 0
+	for i := range fields {
+		if value, ok := from[fields[i].Name]; ok {
+			a.path = append(a.path, fields[i].Name)
+			a.value(fieldOf(v, &fields[i]), value)
+			a.path = a.path[:len(a.path)-1]
+			used++
+		}
+	}
+	if used == len(from) {
+		return
+	}
+	for name := range from {
+		if !slices.ContainsFunc(fields, func(f reflect.StructField) bool { return f.Name == name }) {
+			a.unknown(name)
+		}
+	}
+}
+
+func (a *assigner) list(v, source reflect.Value) bool {
+	if v.Kind() == reflect.Slice {
+		v.Set(reflect.MakeSlice(v.Type(), source.Len(), source.Len()))
+	} else {
+		v.SetZero()
+	}
+	if source.Len() > v.Len() {
+		return false
+	}
+	for i := range source.Len() {
+		a.value(v.Index(i), source.Index(i).Interface())
+	}
+	return true
+}
+
+func (a *assigner) mapping(v reflect.Value, from any) bool {
+	v.Set(reflect.MakeMap(v.Type()))
+	put := func(savedKey, savedElement any) {
+		key, element := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
+		a.value(key, savedKey)
+		a.value(element, savedElement)
+		v.SetMapIndex(key, element)
+	}
+	switch from := from.(type) {
+	case map[string]any:
+		for key, element := range from {
+			put(key, element)
+		}
+	case []any:
+		for _, entry := range from {
+			pair, _ := entry.([]any)
+			if len(pair) != 2 {
+				return false
+			}
+			put(pair[0], pair[1])
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+// number converts between numeric types only where the value stays the same.
+func number(v, source reflect.Value) bool {
+	numeric := func(v reflect.Value) bool { return v.CanInt() || v.CanUint() || v.CanFloat() }
+	if !numeric(v) || !numeric(source) || source.CanFloat() && !v.CanFloat() {
+		return false
+	}
+	converted := source.Convert(v.Type())
+	negative := func(v reflect.Value) bool { return v.CanInt() && v.Int() < 0 || v.CanFloat() && v.Float() < 0 }
+	same := converted.Convert(source.Type()).Equal(source) && negative(converted) == negative(source)
+	if same || source.CanFloat() && math.IsNaN(source.Float()) {
+		v.Set(converted)
+		return true
+	}
+	return false
+}
+
+func describe(plain any) string {
+	switch plain.(type) {
+	case int64, uint64:
+		return "an integer"
+	case float64:
+		return "a float"
+	case []any, []byte:
+		return "a list"
+	case map[string]any:
+		return "a struct or a map"
+	case ecs.Entity:
+		return "an entity"
+	default:
+		return fmt.Sprintf("a %T", plain)
+	}
+}

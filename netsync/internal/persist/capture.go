@@ -1,0 +1,174 @@
+package persist
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/haunt/haunt/components"
+	"github.com/haunt/haunt/ecs"
+)
+
+// Counters are the server's part of a saved world.
+type Counters struct {
+	Seed   uint64
+	NetID  components.NetID
+	PeerID components.PeerID
+}
+
+type worldFile struct {
+	Version  int
+	Tick     uint64
+	Counters Counters
+	Layout   ecs.Layout
+	Tables   []tableFile
+	// Events hold lists, as a table's columns do.
+	Resources, Locals, Events []namedValue
+}
+
+type namedValue struct {
+	Name  string
+	Value msgpack.RawMessage
+}
+
+type tableFile struct {
+	Entities []uint64
+	Columns  []namedValue
+}
+
+// Capture is a world as it was at one tick. It shares no memory with the world.
+type Capture struct {
+	file worldFile
+	// copies are columns that have been copied, which is many times quicker than encoding them.
+	copies []copiedColumn
+}
+
+type copiedColumn struct {
+	table, column int
+	values        reflect.Value
+}
+
+// WorldTypes returns the types of a world's schema: the game's, and those that go with any
+// saved entity.
+func WorldTypes(persistent []reflect.Type) []reflect.Type {
+	return append(slices.Clone(persistent), reflect.TypeFor[components.NetGhost](), reflect.TypeFor[ecs.Dormant]())
+}
+
+// Capture copies the world, between ticks. An entity is saved if it has a component of the
+// given types and no peer owns it.
+func (s *Schema) Capture(w *ecs.World, persistent []reflect.Type, counters Counters) (*Capture, error) {
+	c := &Capture{file: worldFile{Version: s.version, Tick: w.Tick(), Counters: counters, Layout: w.Layout()}}
+	e := newEncoder()
+	for entities, columns := range w.Columns() {
+		if slices.ContainsFunc(columns, func(v reflect.Value) bool { return slices.Contains(persistent, v.Type().Elem()) }) {
+			columns = slices.DeleteFunc(columns, func(v reflect.Value) bool { return !s.has(v.Type().Elem()) })
+			if err := c.addTable(e, entities, columns); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for _, state := range w.State() {
+		if err := c.addState(e, s, state); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+func (c *Capture) addTable(e *encoder, entities []ecs.Entity, columns []reflect.Value) (err error) {
+	runs := unowned(len(entities), columns)
+	table := tableFile{Entities: make([]uint64, 0, len(entities))}
+	for _, run := range runs {
+		for _, entity := range entities[run.from:run.to] {
+			table.Entities = append(table.Entities, entity.Bits())
+		}
+	}
+	if len(table.Entities) == 0 {
+		return nil
+	}
+	for i, column := range columns {
+		values := reflect.MakeSlice(column.Type(), 0, len(table.Entities))
+		for _, run := range runs {
+			values = reflect.AppendSlice(values, column.Slice(run.from, run.to))
+		}
+		saved := namedValue{Name: column.Type().Elem().Name()}
+		if flat(column.Type().Elem()) {
+			c.copies = append(c.copies, copiedColumn{len(c.file.Tables), i, values})
+		} else if saved.Value, err = e.encodeAll(values); err != nil {
+			return err
+		}
+		table.Columns = append(table.Columns, saved)
+	}
+	c.file.Tables = append(c.file.Tables, table)
+	return nil
+}
+
+type rows struct{ from, to int }
+
+// unowned returns the runs of a table's rows that no peer owns.
+func unowned(n int, columns []reflect.Value) []rows {
+	runs := []rows{{0, n}}
+	for _, column := range columns {
+		ghosts, _ := column.Interface().([]components.NetGhost)
+		for row := range ghosts {
+			if ghosts[row].Owner != 0 {
+				runs[len(runs)-1].to = row
+				runs = append(runs, rows{row + 1, n})
+			}
+		}
+	}
+	return runs
+}
+
+func (c *Capture) addState(e *encoder, s *Schema, state ecs.State) (err error) {
+	v := reflect.ValueOf(state.Pointer).Elem()
+	saved := namedValue{Name: state.Name}
+	switch {
+	case state.Kind == ecs.ResourceState:
+		if s.has(v.Type()) {
+			saved.Name = v.Type().Name()
+			saved.Value, err = e.encode(v)
+			c.file.Resources = append(c.file.Resources, saved)
+		}
+	case !belongsToGame(state) || Check(v.Type()) != nil: // Unsaveable reports the latter
+	case state.Kind == ecs.LocalState:
+		saved.Value, err = e.encode(v)
+		c.file.Locals = append(c.file.Locals, saved)
+	case v.Len() > 0:
+		saved.Value, err = e.encodeAll(v)
+		c.file.Events = append(c.file.Events, saved)
+	}
+	return err
+}
+
+// belongsToGame is false for the state of netsync's own systems, which is about peers, and for
+// events that were posted from outside, which every listener has seen by the end of a tick.
+func belongsToGame(state ecs.State) bool {
+	return !strings.HasPrefix(state.Name, "netsync.") && !strings.HasPrefix(state.Name, "/")
+}
+
+// Unsaveable returns an error for each local and event of the game that saves leave out.
+func Unsaveable(w *ecs.World) []error {
+	var problems []error
+	for _, state := range w.State() {
+		if state.Kind != ecs.ResourceState && belongsToGame(state) {
+			if err := check(reflect.TypeOf(state.Pointer), state.Kind.String()+" "+state.Name, shapes{}); err != nil {
+				problems = append(problems, err)
+			}
+		}
+	}
+	return problems
+}
+
+// Encode finishes the save. It may run on any goroutine.
+func (c *Capture) Encode() (data []byte, err error) {
+	e := newEncoder()
+	for _, copied := range c.copies {
+		if c.file.Tables[copied.table].Columns[copied.column].Value, err = e.encodeAll(copied.values); err != nil {
+			return nil, err
+		}
+	}
+	return Marshal(&c.file)
+}

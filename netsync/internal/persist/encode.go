@@ -1,0 +1,166 @@
+package persist
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/haunt/haunt/ecs"
+)
+
+// entityExtension is the msgpack extension type of an ecs.Entity: its bits, big-endian.
+const entityExtension = 1
+
+// valueField holds a resource or a local that is not a plain struct, so that every saved
+// value has fields.
+const valueField = "Value"
+
+// encoder writes addressable values whose types passed Check. It keeps the first error.
+type encoder struct {
+	buffer bytes.Buffer
+	out    *msgpack.Encoder
+	shapes shapes
+	// clearEntities is for a record, which is read in a world where its references mean nothing.
+	clearEntities bool
+	err           error
+}
+
+func newEncoder() *encoder {
+	e := &encoder{shapes: shapes{}}
+	e.out = msgpack.NewEncoder(&e.buffer)
+	return e
+}
+
+func (e *encoder) keep(err error) {
+	if e.err == nil {
+		e.err = err
+	}
+}
+
+// encode returns one component, resource or local.
+func (e *encoder) encode(v reflect.Value) ([]byte, error) {
+	e.top(v)
+	return e.take(v.Type())
+}
+
+// encodeAll returns a slice of components or events.
+func (e *encoder) encodeAll(values reflect.Value) ([]byte, error) {
+	e.keep(e.out.EncodeArrayLen(values.Len()))
+	for i := range values.Len() {
+		e.top(values.Index(i))
+	}
+	return e.take(values.Type().Elem())
+}
+
+func (e *encoder) take(typ reflect.Type) ([]byte, error) {
+	defer e.buffer.Reset()
+	if e.err != nil {
+		return nil, fmt.Errorf("cannot save %v: %w", typ, e.err)
+	}
+	return bytes.Clone(e.buffer.Bytes()), nil
+}
+
+func (e *encoder) top(v reflect.Value) {
+	if e.shapes.wrapped(v.Type()) {
+		e.keep(e.out.EncodeMapLen(1))
+		e.keep(e.out.EncodeString(valueField))
+	}
+	e.value(v, 0)
+}
+
+func (s shapes) wrapped(typ reflect.Type) bool {
+	return typ.Kind() != reflect.Struct || s.of(typ).entity || s.of(typ).binary
+}
+
+func (e *encoder) value(v reflect.Value, depth int) {
+	if depth > maxDepth {
+		e.keep(errors.New("it nests too deeply, or its pointers form a cycle"))
+	}
+	switch kind := v.Kind(); {
+	case e.err != nil:
+	case kind == reflect.Bool:
+		e.keep(e.out.EncodeBool(v.Bool()))
+	case v.CanInt():
+		e.keep(e.out.EncodeInt(v.Int()))
+	case v.CanUint():
+		e.keep(e.out.EncodeUint(v.Uint()))
+	case kind == reflect.Float32:
+		e.keep(e.out.EncodeFloat32(float32(v.Float())))
+	case kind == reflect.Float64:
+		e.keep(e.out.EncodeFloat64(v.Float()))
+	case kind == reflect.String:
+		e.keep(e.out.EncodeString(v.String()))
+	case kind == reflect.Struct:
+		e.structure(v, depth+1)
+	case kind != reflect.Array && v.IsNil():
+		e.keep(e.out.EncodeNil())
+	case kind == reflect.Pointer:
+		e.value(v.Elem(), depth+1)
+	case kind == reflect.Map:
+		e.mapping(v, depth+1)
+	case v.Type().Elem().Kind() == reflect.Uint8:
+		e.keep(e.out.EncodeBytes(v.Bytes()))
+	default:
+		e.keep(e.out.EncodeArrayLen(v.Len()))
+		for i := range v.Len() {
+			e.value(v.Index(i), depth+1)
+		}
+	}
+}
+
+func (e *encoder) structure(v reflect.Value, depth int) {
+	switch shape := e.shapes.of(v.Type()); {
+	case shape.entity:
+		bits := v.Addr().Interface().(*ecs.Entity).Bits()
+		if e.clearEntities {
+			bits = 0
+		}
+		e.keep(e.out.EncodeExtHeader(entityExtension, 8))
+		for shift := 56; shift >= 0; shift -= 8 {
+			e.buffer.WriteByte(byte(bits >> shift))
+		}
+	case shape.binary:
+		data, err := v.Addr().Interface().(binary).MarshalBinary()
+		e.keep(err)
+		e.keep(e.out.EncodeBytes(data))
+	default:
+		e.keep(e.out.EncodeMapLen(len(shape.fields)))
+		for i := range shape.fields {
+			e.keep(e.out.EncodeString(shape.fields[i].Name))
+			e.value(fieldOf(v, &shape.fields[i]), depth)
+		}
+	}
+}
+
+// mapping writes a map with string keys as a map, and any other as a list of pairs. The
+// entries are sorted, so equal worlds give equal bytes.
+func (e *encoder) mapping(v reflect.Value, depth int) {
+	pairs := v.Type().Key().Kind() != reflect.String
+	if pairs {
+		e.keep(e.out.EncodeArrayLen(v.Len()))
+	} else {
+		e.keep(e.out.EncodeMapLen(v.Len()))
+	}
+	start := e.buffer.Len()
+	key, element := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
+	entries := make([]string, 0, v.Len())
+	for entry := v.MapRange(); entry.Next(); {
+		key.SetIterKey(entry)
+		element.SetIterValue(entry)
+		if pairs {
+			e.keep(e.out.EncodeArrayLen(2))
+		}
+		e.value(key, depth)
+		e.value(element, depth)
+		entries = append(entries, string(e.buffer.Bytes()[start:]))
+		e.buffer.Truncate(start)
+	}
+	slices.Sort(entries)
+	for _, entry := range entries {
+		e.buffer.WriteString(entry)
+	}
+}

@@ -1,0 +1,93 @@
+package persist
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+)
+
+// Saved is one stored value on its way into the game. Package netsync documents it.
+type Saved struct {
+	Name   string
+	Fields map[string]any
+}
+
+// Migration changes the values of one name that were saved before a version of the game's data.
+type Migration struct {
+	Version int
+	Name    string
+	// Apply drops the value by clearing its name.
+	Apply func(*Saved) error
+}
+
+// Schema is what a game saves in one kind of file. It does not change, so rooms share it.
+type Schema struct {
+	types      map[string]reflect.Type
+	migrations []Migration
+	version    int
+}
+
+// NewSchema checks that the types can be saved and that their names differ.
+func NewSchema(types []reflect.Type, migrations []Migration) (*Schema, error) {
+	s := &Schema{types: map[string]reflect.Type{}}
+	s.migrations = slices.SortedStableFunc(slices.Values(migrations), func(a, b Migration) int { return cmp.Compare(a.Version, b.Version) })
+	if len(migrations) > 0 {
+		s.version = s.migrations[len(migrations)-1].Version
+	}
+	for _, typ := range types {
+		if typ.Name() == "" {
+			return nil, fmt.Errorf("%v cannot be saved: it needs a name", typ)
+		}
+		if other := s.types[typ.Name()]; other != nil && other != typ {
+			return nil, fmt.Errorf("%v and %v would both be saved as %q: rename one", other, typ, typ.Name())
+		}
+		if err := Check(typ); err != nil {
+			return nil, err
+		}
+		s.types[typ.Name()] = typ
+	}
+	return s, nil
+}
+
+func (s *Schema) has(typ reflect.Type) bool { return s.types[typ.Name()] == typ }
+
+func (s *Schema) checkVersion(version int) error {
+	if version > s.version {
+		return fmt.Errorf("%w: the game's data is at version %d, and this build's last migration is %d", ErrNewer, version, s.version)
+	}
+	return nil
+}
+
+// migrate brings a value from the version at which it was saved to the present.
+func (s *Schema) migrate(version int, name string, fields map[string]any) (saved Saved, err error) {
+	saved = Saved{name, fields}
+	for _, m := range s.migrations {
+		if m.Version > version && m.Name == saved.Name {
+			if err := m.run(&saved); err != nil {
+				return saved, fmt.Errorf("%w: migration %d of %s failed: %w", ErrMismatch, m.Version, m.Name, err)
+			}
+		}
+	}
+	return saved, nil
+}
+
+func (m Migration) run(saved *Saved) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil { // usually a type assertion on a field
+			err = fmt.Errorf("panic: %v", cause)
+		}
+	}()
+	return m.Apply(saved)
+}
+
+// component returns the value of a migrated component, or nil if the schema has no such type.
+func (s *Schema) component(a *assigner, saved Saved) any {
+	typ := s.types[saved.Name]
+	if typ == nil || typ.Kind() != reflect.Struct {
+		return nil
+	}
+	value := reflect.New(typ).Elem()
+	a.top(value, saved.Name, saved.Fields)
+	return value.Interface()
+}
