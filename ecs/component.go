@@ -81,16 +81,20 @@ func (w *World) known(typ reflect.Type) *component {
 // componentOf returns the component of a type, which it registers at first sight.
 func (w *World) componentOf(typ reflect.Type) *component {
 	c, place := w.types.lookup(typeWord(typ))
-	if c != nil {
-		return c
+	if c == nil {
+		return w.register(typ, place)
 	}
+	return c
+}
+
+func (w *World) register(typ reflect.Type, place int) *component {
 	if typ == nil || typ.Kind() != reflect.Struct {
 		panic(w.misuse("%v cannot be a component: pass a struct, by value", typ))
 	}
 	if len(w.types.list) == maxComponentTypes {
 		panic(w.misuse("component %v is one too many: a world holds %d component types", typ, maxComponentTypes))
 	}
-	c = &component{typ: typ, name: typ.String(), size: typ.Size(), id: componentID(len(w.types.list)), hasPointers: holdsPointers(typ)}
+	c := &component{typ: typ, name: typ.String(), size: typ.Size(), id: componentID(len(w.types.list)), hasPointers: holdsPointers(typ)}
 	c.key = c.name + " " + typ.PkgPath() + " "
 	if c.hasPointers {
 		c.stored = arche.TypeID(&w.storage, reflect.ArrayOf(0, typ))

@@ -166,6 +166,12 @@ func TestWorldAgreesWithModel(t *testing.T) {
 		rt.Repeat(map[string]func(*rapid.T){
 			"spawn":  spawn,
 			"change": change,
+			"typed spawns": func(t *rapid.T) {
+				n := rapid.Int16().Draw(t, "n")
+				m.spawned(t, ecs.Spawn1(m.world, Health{n}), []any{Health{n}})
+				m.spawned(t, ecs.Spawn2(m.world, Bag{[]int{1}}, Health{n}), []any{Bag{[]int{1}}, Health{n}})
+				m.spawned(t, ecs.Spawn3(m.world, Health{1}, Tag{}, Health{n}), []any{Tag{}, Health{n}})
+			},
 			"crowd": func(t *rapid.T) { // makes arche move its columns
 				if values := drawComponents(t); len(m.issued) < 20 {
 					for range 130 {

@@ -16,6 +16,8 @@ const blockShift = 6
 // exposed. Queries walk tables, so they never lock arche and may be left early.
 type table struct {
 	dormant  bool
+	tracked  bool
+	peak     int    // the most rows that it has had
 	woken    []byte // by block; kept only in a dormant table
 	entities []Entity
 	columns  [256]unsafe.Pointer // by component id; nil where absent
@@ -27,14 +29,13 @@ type table struct {
 	stored     []arche.ID
 	probe      *component // a column of arche's, to notice when it has moved them
 	typed      []typedColumn
-	neighbours []*table // by component id: the table with that one added or removed
-	tracked    bool
+	neighbours [256]*table // by component id: the table with that one added or removed
 }
 
 // typedColumn holds the values of a component with pointers.
 type typedColumn struct {
 	component *component
-	values    reflect.Value // an addressable slice
+	values    reflect.Value // an addressable slice, zero beyond the last row
 }
 
 // tableFor finds or makes the table of a set of components. Tables are kept in the order of
@@ -68,17 +69,26 @@ func (w *World) tableFor(m mask) *table {
 
 // toggled returns the table that differs from t by one component.
 func (t *table) toggled(c *component) *table {
-	if int(c.id) < len(t.neighbours) && t.neighbours[c.id] != nil {
-		return t.neighbours[c.id]
+	if next := t.neighbours[c.id]; next != nil {
+		return next
 	}
+	return t.link(c)
+}
+
+// with returns the table that has t's components and c.
+func (t *table) with(c *component) *table {
+	if t.mask.has(c.id) {
+		return t
+	}
+	return t.toggled(c)
+}
+
+func (t *table) link(c *component) *table {
 	m := t.mask
 	if m.has(c.id) {
 		m.clear(c.id)
 	} else {
 		m.set(c.id)
-	}
-	if missing := int(c.id) + 1 - len(t.neighbours); missing > 0 {
-		t.neighbours = append(t.neighbours, make([]*table, missing)...)
 	}
 	t.neighbours[c.id] = t.world.tableFor(m)
 	return t.neighbours[c.id]
@@ -88,8 +98,17 @@ func (t *table) toggled(c *component) *table {
 func (t *table) push(e Entity, s *slot) {
 	s.table, s.row = t, uint32(len(t.entities))
 	t.entities = append(t.entities, e)
+	if len(t.entities) > t.peak {
+		t.grow(s)
+	}
+	t.noteMoved(e, s.row)
+}
+
+// grow makes room for a row that the table has never had. Only then can a column move.
+func (t *table) grow(last *slot) {
+	t.peak++
 	storage := &t.world.storage
-	if t.probe != nil && storage.GetUnchecked(s.stored, t.probe.stored) != t.at(t.probe, s.row) {
+	if t.probe != nil && storage.GetUnchecked(last.stored, t.probe.stored) != t.at(t.probe, last.row) {
 		first := t.world.slots[t.entities[0].index].stored
 		for _, c := range t.components {
 			if !c.hasPointers {
@@ -99,13 +118,12 @@ func (t *table) push(e Entity, s *slot) {
 	}
 	for _, column := range t.typed {
 		column.values.Grow(1)
-		column.values.SetLen(len(t.entities))
+		column.values.SetLen(t.peak)
 		t.columns[column.component.id] = column.values.UnsafePointer()
 	}
-	if t.dormant && int(s.row>>blockShift) == len(t.woken) {
+	if t.dormant && int(last.row>>blockShift) == len(t.woken) {
 		t.woken = append(t.woken, 0)
 	}
-	t.noteMoved(e, s.row)
 }
 
 // drop follows arche in filling a row with the last one.
@@ -114,7 +132,6 @@ func (t *table) drop(row uint32) {
 	for _, column := range t.typed {
 		column.values.Index(int(row)).Set(column.values.Index(last))
 		column.values.Index(last).SetZero()
-		column.values.SetLen(last)
 	}
 	if int(row) != last {
 		moved := t.entities[last]

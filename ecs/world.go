@@ -72,15 +72,11 @@ func (w *World) Len() int {
 }
 
 // Spawn makes an entity with the given component values. Of two values of one type, the
-// later wins. It panics during a query.
+// later wins. It panics during a query. [Spawn2] and its kin are faster for crowds.
 func (w *World) Spawn(components ...any) Entity {
-	if w.iterating > 0 {
-		panic(w.misuse("cannot spawn an entity during a query: defer it with Commands"))
-	}
-	w.keepPromises()
 	t := w.tableWith(w.empty, components)
-	e := w.take()
-	w.place(e, t, components)
+	e, row := w.spawnIn(t)
+	w.fill(t, row, components)
 	return e
 }
 
@@ -119,20 +115,35 @@ func (w *World) Remove(e Entity, components ...any) {
 
 func (w *World) tableWith(t *table, components []any) *table {
 	for _, value := range components {
-		if c := w.componentOf(reflect.TypeOf(value)); !t.mask.has(c.id) {
-			t = t.toggled(c)
-		}
+		t = t.with(w.componentOf(reflect.TypeOf(value)))
 	}
 	return t
 }
 
-func (w *World) place(e Entity, t *table, components []any) {
+// spawnIn makes an entity with zeroed components, and returns its row.
+func (w *World) spawnIn(t *table) (Entity, uint32) {
+	if w.iterating > 0 {
+		panic(w.misuse("cannot spawn an entity during a query: defer it with Commands"))
+	}
+	w.keepPromises()
+	e := w.take()
+	return e, w.insert(e, t)
+}
+
+// place brings to life an entity whose id is taken already.
+func (w *World) place(e Entity, t *table, components []any) { w.fill(t, w.insert(e, t), components) }
+
+func (w *World) insert(e Entity, t *table) (row uint32) {
 	s := &w.slots[e.index]
 	s.stored = w.storage.NewEntity(t.stored...)
 	t.push(e, s)
+	return s.row
+}
+
+func (w *World) fill(t *table, row uint32, components []any) {
 	for _, value := range components {
 		c := w.known(reflect.TypeOf(value))
-		c.store(t.at(c, s.row), value)
+		c.store(t.at(c, row), value)
 	}
 }
 
