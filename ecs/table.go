@@ -99,17 +99,18 @@ func (t *table) push(e Entity, s *slot) {
 	s.table, s.row = t, uint32(len(t.entities))
 	t.entities = append(t.entities, e)
 	if len(t.entities) > t.peak {
-		t.grow(s)
+		t.grow(s.row)
 	}
 	t.noteMoved(e, s.row)
 }
 
 // grow makes room for a row that the table has never had. Only then can a column move.
-func (t *table) grow(last *slot) {
+func (t *table) grow(row uint32) {
 	t.peak++
 	storage := &t.world.storage
-	if t.probe != nil && storage.GetUnchecked(last.stored, t.probe.stored) != t.at(t.probe, last.row) {
-		first := t.world.slots[t.entities[0].index].stored
+	// The probe looks at the first row: the new one may lie beyond the old column's end.
+	first := t.world.slots[t.entities[0].index].stored
+	if t.probe != nil && storage.GetUnchecked(first, t.probe.stored) != t.columns[t.probe.id] {
 		for _, c := range t.components {
 			if !c.hasPointers {
 				t.columns[c.id] = storage.GetUnchecked(first, c.stored)
@@ -121,7 +122,7 @@ func (t *table) grow(last *slot) {
 		column.values.SetLen(t.peak)
 		t.columns[column.component.id] = column.values.UnsafePointer()
 	}
-	if t.dormant && int(last.row>>blockShift) == len(t.woken) {
+	if t.dormant && int(row>>blockShift) == len(t.woken) {
 		t.woken = append(t.woken, 0)
 	}
 }

@@ -1,11 +1,13 @@
 package ecstest_test
 
 import (
+	"errors"
 	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"syscall"
 	"testing"
 
 	"github.com/haunt/haunt/ecs/ecstest"
@@ -55,6 +57,9 @@ func TestUpdateFlagWorksBesideAUsersOwn(t *testing.T) {
 		child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$", c.flag)
 		child.Env = append(os.Environ(), "ECSTEST_GOLDEN="+path, "ECSTEST_OWN_FLAG="+c.own, "GORACE=atexit_sleep_ms=0")
 		output, err := child.CombinedOutput()
+		if errors.Is(err, syscall.ENOEXEC) {
+			t.Skip("an emulated test binary cannot start itself")
+		}
 		if written := ecstest.CompareGolden(path, "new\n") == nil; written != c.writes || (err == nil) != c.writes {
 			t.Errorf("%+v: written %v, exit %v:\n%s", c, written, err, output)
 		}
