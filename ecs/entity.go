@@ -1,10 +1,6 @@
 package ecs
 
-import (
-	"fmt"
-
-	arche "github.com/mlange-42/arche/ecs"
-)
+import "fmt"
 
 // Entity names one entity of one world. The zero value names none. Once the entity is
 // despawned, the value never names another.
@@ -32,11 +28,10 @@ func (e Entity) String() string {
 	return fmt.Sprintf("e%d.%d", e.index, e.generation)
 }
 
-// slot says where an entity lives. arche indexes its pool unchecked, so only ids that
-// passed through a slot ever reach it.
+// slot says where an entity lives. arche indexes its pool unchecked, so it never sees an id
+// from outside: only those that a table holds for its rows.
 type slot struct {
 	table      *table // nil while the slot is free
-	stored     arche.Entity
 	row        uint32
 	generation uint32
 }
@@ -85,7 +80,8 @@ func (a *allocator) claim(n int, used func(candidate int) bool) {
 }
 
 func (a *allocator) release(e Entity) {
-	a.slots[e.index] = slot{generation: e.generation + 1}
+	s := &a.slots[e.index]
+	s.table, s.generation = nil, e.generation+1
 	if e.generation+1 != 0 { // a slot whose generations are used up is retired
 		a.free = append(a.free, e.index)
 	}

@@ -18,6 +18,8 @@ type (
 	// Link is a single pointer, which an interface holds directly and not by its address.
 	Link struct{ To *int }
 	Hit  struct{ Amount int }
+	// Wide is longer than a word, and not a whole number of them.
+	Wide struct{ Values [5]int32 }
 )
 
 func newWorld() *ecs.World { return ecs.NewWorld(ecs.Config{}) }

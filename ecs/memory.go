@@ -46,3 +46,16 @@ func (c *component) store(to unsafe.Pointer, value any) {
 	// An interface always holds a value without pointers by its address.
 	copy(bytesAt(to, c.size), bytesAt((*interfaceWords)(unsafe.Pointer(&value)).data, c.size))
 }
+
+// swapBytes exchanges two values without pointers.
+func swapBytes(a, b unsafe.Pointer, size uintptr) {
+	var i uintptr
+	for ; i+8 <= size; i += 8 {
+		p, q := (*[8]byte)(unsafe.Add(a, i)), (*[8]byte)(unsafe.Add(b, i))
+		*p, *q = *q, *p
+	}
+	for ; i < size; i++ {
+		p, q := (*byte)(unsafe.Add(a, i)), (*byte)(unsafe.Add(b, i))
+		*p, *q = *q, *p
+	}
+}

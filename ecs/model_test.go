@@ -34,8 +34,8 @@ func drawComponents(t *rapid.T) []any {
 		n := rapid.IntRange(0, 999).Draw(t, "n")
 		return []any{
 			Position{float32(n), 1}, Health{int16(n)}, Tag{}, ecs.Dormant{},
-			Name{strconv.Itoa(n)}, Bag{[]int{n, n}}, Link{&n},
-		}[rapid.IntRange(0, 6).Draw(t, "type")]
+			Name{strconv.Itoa(n)}, Bag{[]int{n, n}}, Link{&n}, Wide{[5]int32{0: int32(n), 2: int32(n), 4: int32(n)}},
+		}[rapid.IntRange(0, 7).Draw(t, "type")]
 	}), 0, 4).Draw(t, "components")
 }
 

@@ -17,11 +17,13 @@ const blockShift = 6
 type table struct {
 	dormant  bool
 	tracked  bool
-	peak     int    // the most rows that it has had
 	woken    []byte // by block; kept only in a dormant table
 	entities []Entity
 	columns  [256]unsafe.Pointer // by component id; nil where absent
 
+	// rows has arche's id for each row, which stays with the row when entities swap. It never shrinks.
+	rows       []arche.Entity
+	plain      []*component // those whose bytes arche holds
 	world      *World
 	mask       mask
 	key        string       // the sorted component names
@@ -56,7 +58,12 @@ func (w *World) tableFor(m mask) *table {
 		t.stored = append(t.stored, c.stored)
 		if c.hasPointers {
 			t.typed = append(t.typed, typedColumn{c, reflect.New(reflect.SliceOf(c.typ)).Elem()})
-		} else if t.probe == nil || t.probe.size == 0 {
+			continue
+		}
+		if c.size > 0 {
+			t.plain = append(t.plain, c)
+		}
+		if t.probe == nil || t.probe.size == 0 {
 			t.probe = c
 		}
 	}
@@ -95,21 +102,25 @@ func (t *table) link(c *component) *table {
 }
 
 // push follows arche in appending a row for e.
-func (t *table) push(e Entity, s *slot) {
-	s.table, s.row = t, uint32(len(t.entities))
+func (t *table) push(e Entity, s *slot, stored arche.Entity) {
+	row := len(t.entities)
+	s.table, s.row = t, uint32(row)
 	t.entities = append(t.entities, e)
-	if len(t.entities) > t.peak {
-		t.grow(s.row)
+	if row < len(t.rows) {
+		t.rows[row] = stored
+	} else {
+		t.grow(stored)
 	}
 	t.noteMoved(e, s.row)
 }
 
 // grow makes room for a row that the table has never had. Only then can a column move.
-func (t *table) grow(row uint32) {
-	t.peak++
+func (t *table) grow(stored arche.Entity) {
+	row := len(t.rows)
+	t.rows = append(t.rows, stored)
 	storage := &t.world.storage
 	// The probe looks at the first row: the new one may lie beyond the old column's end.
-	first := t.world.slots[t.entities[0].index].stored
+	first := t.rows[0]
 	if t.probe != nil && storage.GetUnchecked(first, t.probe.stored) != t.columns[t.probe.id] {
 		for _, c := range t.components {
 			if !c.hasPointers {
@@ -119,20 +130,32 @@ func (t *table) grow(row uint32) {
 	}
 	for _, column := range t.typed {
 		column.values.Grow(1)
-		column.values.SetLen(t.peak)
+		column.values.SetLen(len(t.rows))
 		t.columns[column.component.id] = column.values.UnsafePointer()
 	}
-	if t.dormant && int(row>>blockShift) == len(t.woken) {
+	if t.dormant && row>>blockShift == len(t.woken) {
 		t.woken = append(t.woken, 0)
 	}
 }
 
-// drop follows arche in filling a row with the last one.
+// vacate swaps a row's bytes with the last row's, and returns arche's id for the last row, which
+// the caller removes or moves before it calls drop. arche would make the same swap, but would look
+// up two scattered ids for it, and those cache misses came on top of our own.
+func (t *table) vacate(row uint32) arche.Entity {
+	last := uint32(len(t.entities) - 1)
+	if row != last {
+		for _, c := range t.plain {
+			swapBytes(t.at(c, row), t.at(c, last), c.size)
+		}
+	}
+	return t.rows[last]
+}
+
+// drop fills a vacated row with the rest of what the last one held.
 func (t *table) drop(row uint32) {
 	last := len(t.entities) - 1
-	for _, column := range t.typed {
-		column.values.Index(int(row)).Set(column.values.Index(last))
-		column.values.Index(last).SetZero()
+	for i := range t.typed {
+		t.typed[i].drop(int(row), last)
 	}
 	if int(row) != last {
 		moved := t.entities[last]
@@ -141,6 +164,11 @@ func (t *table) drop(row uint32) {
 		t.noteMoved(moved, row)
 	}
 	t.entities = t.entities[:last]
+}
+
+func (c *typedColumn) drop(row, last int) {
+	c.values.Index(row).Set(c.values.Index(last))
+	c.values.Index(last).SetZero()
 }
 
 func (t *table) noteMoved(e Entity, row uint32) {

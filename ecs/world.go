@@ -90,7 +90,7 @@ func (w *World) Despawn(e Entity) {
 	if s.table.tracked {
 		w.tracker.leaving(e)
 	}
-	w.storage.RemoveEntity(s.stored)
+	w.storage.RemoveEntity(s.table.vacate(s.row))
 	s.table.drop(s.row)
 	w.release(e)
 }
@@ -127,17 +127,16 @@ func (w *World) spawnIn(t *table) (Entity, uint32) {
 	}
 	w.keepPromises()
 	e := w.take()
-	return e, w.insert(e, t)
+	s := &w.slots[e.index]
+	t.push(e, s, w.storage.NewEntity(t.stored...))
+	return e, s.row
 }
 
 // place brings to life an entity whose id is taken already.
-func (w *World) place(e Entity, t *table, components []any) { w.fill(t, w.insert(e, t), components) }
-
-func (w *World) insert(e Entity, t *table) (row uint32) {
+func (w *World) place(e Entity, t *table, components []any) {
 	s := &w.slots[e.index]
-	s.stored = w.storage.NewEntity(t.stored...)
-	t.push(e, s)
-	return s.row
+	t.push(e, s, w.storage.NewEntity(t.stored...))
+	w.fill(t, s.row, components)
 }
 
 func (w *World) fill(t *table, row uint32, components []any) {
@@ -154,8 +153,9 @@ func (w *World) ensure(e Entity, c *component) *slot {
 		panic(w.refusal("add "+c.name+" to", e))
 	}
 	if !s.table.mask.has(c.id) {
-		w.storage.Add(s.stored, c.stored)
-		w.follow(e, s, s.table.toggled(c))
+		stored := s.table.vacate(s.row)
+		w.storage.Add(stored, c.stored)
+		w.follow(e, s, stored, s.table.toggled(c))
 	}
 	s.table.wake(s.row)
 	return s
@@ -173,14 +173,15 @@ func (w *World) remove(e Entity, c *component) {
 	if s.table.tracked && !to.tracked {
 		w.tracker.leaving(e)
 	}
-	w.storage.Remove(s.stored, c.stored)
-	w.follow(e, s, to)
+	stored := s.table.vacate(s.row)
+	w.storage.Remove(stored, c.stored)
+	w.follow(e, s, stored, to)
 }
 
 // follow repeats a move that arche has made, and carries the values that arche does not hold.
-func (w *World) follow(e Entity, s *slot, to *table) {
+func (w *World) follow(e Entity, s *slot, stored arche.Entity, to *table) {
 	from, row := s.table, s.row
-	to.push(e, s)
+	to.push(e, s, stored)
 	for _, column := range from.typed {
 		if p := to.at(column.component, s.row); p != nil {
 			reflect.NewAt(column.component.typ, p).Elem().Set(column.values.Index(int(row)))
