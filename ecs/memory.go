@@ -59,3 +59,10 @@ func swapBytes(a, b unsafe.Pointer, size uintptr) {
 		*p, *q = *q, *p
 	}
 }
+
+// copyRow copies a component without pointers from one row to another.
+func (t *table) copyRow(c *component, to, from uint32) {
+	base, size := t.columns[c.id], c.size
+	p, q := unsafe.Add(base, uintptr(to)*size), unsafe.Add(base, uintptr(from)*size)
+	copy(bytesAt(p, size), bytesAt(q, size))
+}

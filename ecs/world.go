@@ -90,9 +90,14 @@ func (w *World) Despawn(e Entity) {
 	if s.table.tracked {
 		w.tracker.leaving(e)
 	}
-	w.storage.RemoveEntity(s.table.vacate(s.row))
-	s.table.drop(s.row)
+	t, row := s.table, s.row
+	last := uint32(len(t.entities) - 1)
+	for _, c := range t.plain { // as vacate does, but the row's own bytes need not survive
+		t.copyRow(c, row, last)
+	}
+	t.drop(row)
 	w.release(e)
+	w.storage.RemoveEntity(t.rows[last])
 }
 
 // Add gives an entity the component values, replacing those that it has already.
