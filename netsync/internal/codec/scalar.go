@@ -17,6 +17,9 @@ type Fault struct {
 	Value float64
 }
 
+// Clamped reports whether the value was finite, and so was replaced by the nearest one in range.
+func (f Fault) Clamped() bool { return finite(f.Value) }
+
 func (n *node) loadFloat(p unsafe.Pointer) float64 {
 	if n.size == 4 {
 		return float64(*(*float32)(p))

@@ -129,10 +129,7 @@ func (g *Grid) Near(cells []*Cell, centre Point, radius float64) []*Cell {
 		return cells
 	}
 	if (x1-x0+1)*(y1-y0+1)*(z1-z0+1) > 2*uint64(len(g.cells)) {
-		for _, cell := range g.cells {
-			cells = append(cells, cell)
-		}
-		return cells
+		return g.All(cells)
 	}
 	for z := z0; z <= z1; z++ {
 		for y := y0; y <= y1; y++ {
@@ -142,6 +139,28 @@ func (g *Grid) Near(cells []*Cell, centre Point, radius float64) []*Cell {
 				}
 			}
 		}
+	}
+	return cells
+}
+
+// Move gives the entry with the id, if there is one, a new point.
+func (g *Grid) Move(id uint32, to Point) {
+	if int(id) >= len(g.places) || g.places[id].cell == nil {
+		return
+	}
+	p := &g.places[id]
+	entry := &p.cell.Entries[p.at]
+	if p.key == keyOf(g.axis(to.X), g.axis(to.Y), g.axis(to.Z)) {
+		entry.Point = to
+	} else {
+		g.Set(Entry{to, id, entry.Group})
+	}
+}
+
+// All appends every cell, in no fixed order.
+func (g *Grid) All(cells []*Cell) []*Cell {
+	for _, cell := range g.cells {
+		cells = append(cells, cell)
 	}
 	return cells
 }

@@ -9,20 +9,16 @@ import (
 // Status says where a server's datagram stands in its tick.
 type Status uint8
 
-// The low two bits of a Status say how the tick ends, and each value includes the one before.
+// OwnCurrent and Complete are set only on a tick's last datagram, and speak to a client that has
+// all of the tick's datagrams.
 const (
-	// Last is the tick's final datagram.
-	Last Status = 1
-	// OwnCurrent says that a client with the whole tick has the present state of what it owns.
-	OwnCurrent Status = 2
+	// First marks a tick's first datagram.
+	First Status = 1 << iota
+	// OwnCurrent says that the client has the present state of every entity that it owns.
+	OwnCurrent
 	// Complete says that no change was held back for want of budget.
-	Complete Status = 3
-	// First is the tick's first datagram.
-	First Status = 4
+	Complete
 )
-
-// Ending is the status without First.
-func (s Status) Ending() Status { return s & 3 }
 
 const (
 	flagsAt  = 4

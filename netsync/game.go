@@ -1,0 +1,157 @@
+package netsync
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/haunt/haunt/components"
+	"github.com/haunt/haunt/ecs"
+	"github.com/haunt/haunt/netsync/internal/grid"
+	"github.com/haunt/haunt/netsync/packet"
+)
+
+// Game is a game's definition. It is filled in by the function given to [NewGame], and does not
+// change afterwards, so any number of servers and clients may share it.
+//
+// Repeating a registration does nothing, so a bundle of systems may register all that it needs.
+type Game struct {
+	// TickRate is the number of ticks in a second. Zero means [ecs.DefaultTickRate].
+	TickRate int
+	// Radius is how far a peer sees, in the units of positions. Zero means everywhere.
+	Radius float64
+	// Hysteresis is how much further an entity may go before it leaves a peer's scope.
+	Hysteresis float64
+
+	systems, predicted  []*ecs.System
+	starts              []func(*ecs.World)
+	components          []*componentSpec // by name, once built
+	inputs              []*inputSpec
+	toServer, toClient  []*callSpec
+	packets             map[packet.Opcode]func(*ecs.Setup) PacketHandler
+	filters             []func(*ecs.Setup) func(components.PeerID, ecs.Entity) bool
+	located             reflect.Type
+	locate              func(unsafe.Pointer) grid.Point
+	persistent, carried []reflect.Type
+
+	errs  []error
+	built bool
+	compiled
+}
+
+// NewGame runs define and checks what it registered, the systems' order included. The error
+// lists every mistake.
+func NewGame(define func(*Game)) (*Game, error) {
+	if define == nil {
+		return nil, errors.New("netsync: the game has no definition")
+	}
+	g := &Game{}
+	define(g)
+	if g.TickRate == 0 {
+		g.TickRate = ecs.DefaultTickRate
+	}
+	if g.TickRate < 1 || g.TickRate > maxTickRate {
+		g.fail("TickRate is %d; it must be from 1 to %d", g.TickRate, maxTickRate)
+	}
+	if !(g.Radius >= 0 && g.Hysteresis >= 0) || math.IsInf(g.Radius+g.Hysteresis, 0) {
+		g.fail("Radius is %v and Hysteresis is %v; both must be finite and not negative", g.Radius, g.Hysteresis)
+	}
+	if len(g.errs) == 0 {
+		g.compile()
+	}
+	g.built = true
+	if err := errors.Join(g.errs...); err != nil {
+		return nil, err
+	}
+	return g, nil
+}
+
+const maxTickRate = 240
+
+// Use applies bundles of registrations, such as the stock systems.
+func (g *Game) Use(bundles ...func(*Game)) {
+	for _, bundle := range bundles {
+		bundle(g)
+	}
+}
+
+// Add registers systems that run on the server.
+func (g *Game) Add(systems ...*ecs.System) {
+	g.checkOpen()
+	g.systems = append(g.systems, systems...)
+}
+
+// Predict registers systems that run on the server, and also on each Go client for the entities
+// that its peer owns. The owner gets the components that they touch exactly, not quantised.
+//
+// On a client every other ghost is [ecs.Frozen]: a predicted system can read it, and its
+// queries with write handles pass it by. Resources are not replicated.
+func (g *Game) Predict(systems ...*ecs.System) {
+	g.Add(systems...)
+	g.predicted = append(g.predicted, systems...)
+}
+
+// Start registers a function that fills a new server's world. It does not run for a loaded one.
+func (g *Game) Start(start func(w *ecs.World)) {
+	g.checkOpen()
+	g.starts = append(g.starts, start)
+}
+
+// Locate tells interest management where to read an entity's position, in place of
+// [components.Position]. An entity without a T is visible at any distance.
+func Locate[T any](g *Game, position func(*T) (x, y, z float64)) {
+	g.checkOpen()
+	if typ := reflect.TypeFor[T](); typ.Kind() != reflect.Struct || g.located != nil && g.located != typ {
+		g.fail("Locate[%v]: a game has one position type, and it is a struct", typ)
+	}
+	locateBy(g, position)
+}
+
+func locateBy[T any](g *Game, position func(*T) (x, y, z float64)) {
+	g.located = reflect.TypeFor[T]()
+	g.locate = func(component unsafe.Pointer) (p grid.Point) {
+		p.X, p.Y, p.Z = position((*T)(component))
+		return p
+	}
+}
+
+// Filter adds a rule that hides entities from peers, such as a fog of war. setup takes read
+// handles, as a system's does. The rule is asked in every tick about each entity that the peer
+// would otherwise see and does not own. It runs on several goroutines at once, so it may use
+// the handles' Get and Has, and must change nothing.
+func Filter(g *Game, setup func(s *ecs.Setup) func(peer components.PeerID, e ecs.Entity) bool) {
+	g.checkOpen()
+	g.filters = append(g.filters, setup)
+}
+
+// Persist marks a component or resource as part of a saved world.
+func Persist[T any](g *Game) { g.mark(&g.persistent, reflect.TypeFor[T]()) }
+
+// Carry marks a component as part of a player's record, which follows them between rooms and visits.
+func Carry[T any](g *Game) { g.mark(&g.carried, reflect.TypeFor[T]()) }
+
+// Persistent lists the types given to [Persist].
+func (g *Game) Persistent() []reflect.Type { return slices.Clone(g.persistent) }
+
+// Carried lists the types given to [Carry].
+func (g *Game) Carried() []reflect.Type { return slices.Clone(g.carried) }
+
+func (g *Game) mark(types *[]reflect.Type, typ reflect.Type) {
+	g.checkOpen()
+	if !slices.Contains(*types, typ) {
+		*types = append(*types, typ)
+	}
+}
+
+func (g *Game) fail(format string, args ...any) {
+	g.errs = append(g.errs, fmt.Errorf("netsync: "+format, args...))
+}
+
+func (g *Game) checkOpen() {
+	if g.built {
+		panic("netsync: a game cannot change after NewGame has returned")
+	}
+}

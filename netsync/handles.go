@@ -1,0 +1,129 @@
+package netsync
+
+import (
+	"fmt"
+	"iter"
+	"reflect"
+
+	"github.com/haunt/haunt/ecs"
+	"github.com/haunt/haunt/netsync/packet"
+)
+
+// outgoing is the event that carries a call, an answer or a packet from a system to replication.
+// As an event, those of all systems are merged in the order of the systems' names.
+type outgoing struct {
+	kind     outgoingKind
+	audience Audience
+	entity   ecs.Entity
+	call     int
+	mode     Mode
+	value    any // a call's arguments, or a reply
+	request  uint64
+	verdict  verdict
+	opcode   packet.Opcode
+	data     []byte // a packet's body, or a refusal's reason
+}
+
+type outgoingKind uint8
+
+const (
+	outgoingCall outgoingKind = iota
+	outgoingAnswer
+	outgoingPacket
+)
+
+// Sender is a system's handle for making the call T to clients.
+type Sender[T any] struct {
+	out  *ecs.Emitter[outgoing]
+	spec *callSpec
+}
+
+// Send declares that the system makes the call T, which [ToClient] must declare. In a
+// predicted system on a client, the handle does nothing.
+func Send[T any](s *ecs.Setup) Sender[T] {
+	spec, err := gameOf(s).declaredCall(reflect.TypeFor[T](), false)
+	if err != nil {
+		panic(err)
+	}
+	return Sender[T]{ecs.Emit[outgoing](s), spec}
+}
+
+// To makes the call to an audience. The arguments are read at the end of the tick.
+func (s Sender[T]) To(audience Audience, args T) { s.On(ecs.Entity{}, audience, args) }
+
+// On makes the call on an entity, to those of the audience that have it in scope in this tick.
+// It runs after the entity's arrival and before its departure, even if the entity dies now, and
+// sees a state of it that is at least as new as the call.
+func (s Sender[T]) On(e ecs.Entity, audience Audience, args T) {
+	s.out.Send(outgoing{kind: outgoingCall, audience: audience, entity: e, call: s.spec.index, mode: s.spec.mode, value: args})
+}
+
+// Receiver is a system's handle for the call T from clients.
+type Receiver[T any] struct {
+	calls ecs.Listener[Call[T]]
+	out   *ecs.Emitter[outgoing]
+	spec  *callSpec
+	world worldView
+}
+
+// worldView is what a receiver checks a call's entity against.
+type worldView interface {
+	Alive(e ecs.Entity) bool
+	Has(e ecs.Entity, component reflect.Type) bool
+}
+
+// Receive declares that the system handles the call T, which [ToServer] must declare.
+func Receive[T any](s *ecs.Setup) Receiver[T] {
+	spec, err := gameOf(s).declaredCall(reflect.TypeFor[T](), true)
+	if err != nil {
+		panic(err)
+	}
+	r := Receiver[T]{calls: ecs.Listen[Call[T]](s), out: ecs.Emit[outgoing](s), spec: spec}
+	if server := ecs.Attached[Server](s); server != nil {
+		r.world = server.world
+	}
+	return r
+}
+
+// All yields the calls that arrived before this tick, in the order of arrival. One whose entity
+// an earlier stage has destroyed, or stripped of the required component, is refused instead.
+func (r Receiver[T]) All() iter.Seq[Call[T]] {
+	return func(yield func(Call[T]) bool) {
+		for call := range r.calls.All() {
+			switch {
+			case !call.Entity.IsZero() && !r.world.Alive(call.Entity):
+				r.answer(call, outgoing{verdict: staleID})
+			case r.spec.requires != nil && !r.world.Has(call.Entity, r.spec.requires):
+				r.answer(call, outgoing{verdict: wrongEntity})
+			case !yield(call):
+				return
+			}
+		}
+	}
+}
+
+// Reply answers a request, in this tick or a later one. The value is of the type given to
+// [Reply], or nil if there is none; it panics otherwise. Nothing is sent unless the client asked.
+func (r Receiver[T]) Reply(call Call[T], value any) {
+	if reflect.TypeOf(value) != r.spec.reply {
+		panic(fmt.Errorf("netsync: the reply to %s is declared as %v, not %T", r.spec.name, r.spec.reply, value))
+	}
+	if call.request != 0 {
+		r.answer(call, outgoing{value: value})
+	}
+}
+
+// Refuse tells the caller that the call did not run, and why.
+func (r Receiver[T]) Refuse(call Call[T], reason string) {
+	r.answer(call, outgoing{verdict: refused, data: []byte(clip(reason, maxTextBytes))})
+}
+
+func (r Receiver[T]) answer(call Call[T], o outgoing) {
+	if call.request != 0 || call.reliable {
+		o.kind, o.audience, o.call, o.request = outgoingAnswer, Only(call.From), r.spec.index, call.request
+		r.out.Send(o)
+	}
+}
+
+// OnServer tells a predicted system's setup whether it is for a server or a client.
+func OnServer(s *ecs.Setup) bool { return ecs.Attached[Server](s) != nil }

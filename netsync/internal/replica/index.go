@@ -1,0 +1,130 @@
+package replica
+
+import (
+	"cmp"
+	"slices"
+	"unsafe"
+
+	"github.com/haunt/haunt/components"
+	"github.com/haunt/haunt/ecs"
+	"github.com/haunt/haunt/netsync/internal/grid"
+)
+
+// index finds the entities that a peer may see.
+type index struct {
+	// grid is nil until some peer has a radius. Until then every entity is global.
+	grid *grid.Grid
+	// global holds the entities that distance does not hide.
+	global []grid.Entry
+	owned  map[components.PeerID][]*entity // by NetID
+	// In this tick: something changed its place, or who may see what changed in another way.
+	moved, regrouped bool
+}
+
+// NeedRadius prepares for viewpoints with about that radius. Call it before tables update their scopes.
+func (s *Store) NeedRadius(radius float64) {
+	if s.grid != nil || s.locatedType < 0 {
+		return
+	}
+	s.grid = grid.New(radius / 2)
+	for _, entry := range slices.Clone(s.global) {
+		if record := s.views[entry.ID].entity; !record.dying {
+			s.list(record)
+		}
+	}
+}
+
+// Locate returns the position of any entity that has one.
+func (s *Store) Locate(e ecs.Entity) (grid.Point, bool) {
+	if s.locatedType >= 0 {
+		if value := s.tracker.Address(e, s.locatedType); value != nil {
+			if point := s.config.Locate(value); point.Finite() {
+				return point, true
+			}
+		}
+	}
+	if record := s.find(e); record != nil && s.grid != nil {
+		return s.grid.Get(record.slot)
+	}
+	return grid.Point{}, false
+}
+
+// Body returns the position of the oldest entity that a peer owns and that has one.
+func (s *Store) Body(peer components.PeerID) (grid.Point, bool) {
+	for _, record := range s.owned[peer] {
+		if point, ok := s.Locate(record.handle); ok {
+			return point, true
+		}
+	}
+	return grid.Point{}, false
+}
+
+// list puts an entity in the grid or among the global ones.
+func (s *Store) list(record *entity) {
+	entry := grid.Entry{ID: record.slot, Group: uint32(record.ghost.Group)}
+	var value unsafe.Pointer
+	if s.grid != nil && !record.ghost.Always {
+		value = s.tracker.Address(record.handle, s.locatedType)
+	}
+	if value == nil {
+		if record.listedAt < 0 {
+			s.unplace(record)
+			record.listedAt, s.global = int32(len(s.global)), append(s.global, entry)
+		}
+		s.global[record.listedAt] = entry
+		return
+	}
+	if record.listedAt >= 0 {
+		s.unplace(record)
+	}
+	if entry.Point = s.config.Locate(value); !entry.Finite() {
+		entry.Point, _ = s.grid.Get(record.slot)
+	}
+	s.grid.Set(entry)
+	s.moved = true
+}
+
+// move follows a change of position. An entity whose position is not finite stays where it was.
+func (s *Store) move(slot uint32, value unsafe.Pointer) {
+	if point := s.config.Locate(value); point.Finite() {
+		s.grid.Move(slot, point)
+		s.moved = true
+	}
+}
+
+func (s *Store) unplace(record *entity) {
+	s.regrouped = true
+	if record.listedAt < 0 {
+		if s.grid != nil {
+			s.grid.Delete(record.slot)
+		}
+		return
+	}
+	last := s.global[len(s.global)-1]
+	s.global[record.listedAt], s.views[last.ID].entity.listedAt = last, record.listedAt
+	s.global, record.listedAt = s.global[:len(s.global)-1], -1
+}
+
+func (s *Store) unlist(record *entity) {
+	s.unplace(record)
+	s.disown(record)
+}
+
+func byNetID(record *entity, id components.NetID) int { return cmp.Compare(record.ghost.ID, id) }
+
+func (x *index) own(record *entity, owner components.PeerID) {
+	at, _ := slices.BinarySearchFunc(x.owned[owner], record.ghost.ID, byNetID)
+	x.owned[owner] = slices.Insert(x.owned[owner], at, record)
+}
+
+func (x *index) disown(record *entity) {
+	owned := x.owned[record.ghost.Owner]
+	at, found := slices.BinarySearchFunc(owned, record.ghost.ID, byNetID)
+	switch {
+	case !found || owned[at] != record:
+	case len(owned) == 1:
+		delete(x.owned, record.ghost.Owner)
+	default:
+		x.owned[record.ghost.Owner] = slices.Delete(owned, at, at+1)
+	}
+}

@@ -1,0 +1,151 @@
+package replica
+
+import (
+	"github.com/haunt/haunt/netsync/internal/codec"
+	"github.com/haunt/haunt/netsync/internal/delta"
+	"github.com/haunt/haunt/netsync/internal/wire"
+)
+
+// maxRecord is the most bytes of a record in a snapshot. A larger one goes as a parcel.
+const maxRecord = 1024
+
+// plainRecord codes a ghost that the peer holds at both of the group's baselines. The bits are
+// the same for every such peer.
+func (t *Table) plainRecord(w *Worker, i uint32) item {
+	c := &w.cache[t.slots[i]]
+	if c.stamp != w.stamp {
+		t.store.encodePlain(w, t.slots[i], c)
+	}
+	return item{i, c.offset, c.length}
+}
+
+func (s *Store) encodePlain(w *Worker, slot uint32, c *cached) {
+	offset, v := w.records.Align(), &s.views[slot]
+	switch group := &w.group; {
+	case v.since <= group.Older:
+		group.Book.PutDelta(&w.records, v.layout, v.at(s.tick), &delta.Baselines{Newer: v.at(group.Newer), Older: v.at(group.Older), Slope: w.slope})
+	case v.since <= group.Newer:
+		s.putDelta(w, v, group.Newer, group.Newer, nil)
+	default:
+		group.Book.PutOp(&w.records, delta.OpAbsolute)
+		putAbsolute(w, &w.records, v.stateAt(s.tick), nil)
+	}
+	*c = cached{w.stamp, uint32(offset), uint32(w.records.Len() - 8*offset)}
+}
+
+// lacking says which of a ghost's tails a peer needs. A nil one needs none.
+type lacking struct {
+	table *Table
+	ghost *ghost
+	// held is the tick as of which it has them.
+	held uint64
+}
+
+func (l *lacking) needs(t *tail) bool {
+	return l != nil && t.data != nil && (t.changedAt > l.held || l.ghost.resetAt > l.held || len(t.refs) > 0 && l.ghost.refsAt > l.held)
+}
+
+func (l *lacking) size(tails []tail) (bytes int) {
+	for i := range tails {
+		if l.needs(&tails[i]) {
+			bytes += len(tails[i].data)
+		}
+	}
+	return bytes
+}
+
+func (l *lacking) put(w *Worker, out *wire.BitWriter, t *tail) {
+	if len(t.refs) == 0 {
+		out.PutBytes(t.data)
+		return
+	}
+	w.bytes = codec.Translate(w.bytes[:0], t.data, l.table.Number)
+	out.PutBytes(w.bytes)
+}
+
+// ownRecord codes a ghost for this peer alone. It gives up early on one that is too large.
+func (t *Table) ownRecord(w *Worker, i uint32) item {
+	s, g, out, book := t.store, &t.ghosts[i], &w.records, w.group.Book
+	offset := out.Align()
+	v, lacks := &s.views[t.slots[i]], &lacking{t, g, g.ackedAt}
+	switch {
+	case g.phase == departing && g.destroyed:
+		book.PutOp(out, delta.OpDestroyed)
+	case g.phase == departing:
+		book.PutOp(out, delta.OpLeft)
+	case lacks.size(v.tails) > maxRecord:
+		return item{index: i, length: 8*maxRecord + 1}
+	case g.ackedAt == 0:
+		book.PutOp(out, delta.OpArrive)
+		t.putArrival(w, out, v.stateAt(s.tick), lacks)
+	default:
+		newer := t.lastExact(i, t.settled, v.since)
+		if newer == 0 {
+			book.PutOp(out, delta.OpAbsolute)
+			putAbsolute(w, out, v.stateAt(s.tick), lacks)
+			break
+		}
+		older := t.lastExact(i, newer-spanFor(s.tick-newer), v.since)
+		if older == 0 {
+			older = newer
+		}
+		s.putDelta(w, v, newer, older, lacks)
+	}
+	return item{i, uint32(offset), uint32(out.Len() - 8*offset)}
+}
+
+func (s *Store) putDelta(w *Worker, v *view, newer, older uint64, lacks *lacking) {
+	out, book := &w.records, w.group.Book
+	age, span := s.tick-newer, newer-older
+	if newer != w.group.Newer || older != w.group.Older {
+		book.PutOp(out, delta.OpBaseline)
+		out.Put(age|span<<delta.AgeBits, 2*delta.AgeBits)
+	}
+	for component := range v.tails {
+		if tail := &v.tails[component]; lacks.needs(tail) {
+			book.PutOp(out, delta.OpTail)
+			out.PutSmall(component)
+			lacks.put(w, out, tail)
+		}
+	}
+	book.PutDelta(out, v.layout, v.at(s.tick), &delta.Baselines{Newer: v.at(newer), Older: v.at(older), Slope: delta.Slope(int(age), int(span))})
+}
+
+func (t *Table) putArrival(w *Worker, out *wire.BitWriter, st state, lacks *lacking) {
+	out.PutWide(uint64(lacks.ghost.generation - 1))
+	out.PutWide(wire.Zigzag(int64(lacks.ghost.netID - t.store.Origin)))
+	putAbsolute(w, out, st, lacks)
+}
+
+func putAbsolute(w *Worker, out *wire.BitWriter, st state, lacks *lacking) {
+	delta.PutAbsolute(out, st.owner, st.layout, st.words)
+	for _, part := range st.layout.Parts {
+		if part.Plan.HasTail() {
+			tail := &st.tails[part.Component]
+			if out.PutBool(lacks.needs(tail)); lacks.needs(tail) {
+				lacks.put(w, out, tail)
+			}
+		}
+	}
+}
+
+// Sample shows the learner some of the records that were just sent.
+func (t *Table) Sample() {
+	const most = 48
+	s := t.store
+	if newer, older := t.Baselines(); newer != 0 && t.Records > 0 {
+		slope := delta.Slope(int(s.tick-newer), int(newer-older))
+		stride := t.Records/most + 1
+		skip := int(s.tick % uint64(stride))
+		for i := range t.sent(s.tick).all() {
+			if skip--; skip >= 0 {
+				continue
+			}
+			skip = stride - 1
+			if v := &s.views[t.slots[i]]; t.slots[i] != 0 && v.since <= older {
+				s.Learner.Observe(v.layout, v.at(s.tick), &delta.Baselines{Newer: v.at(newer), Older: v.at(older), Slope: slope})
+			}
+		}
+	}
+	s.Learner.EndTick(t.Records)
+}

@@ -1,0 +1,197 @@
+package replica
+
+import (
+	"bytes"
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/haunt/haunt/components"
+	"github.com/haunt/haunt/ecs"
+	"github.com/haunt/haunt/netsync/internal/codec"
+	"github.com/haunt/haunt/netsync/internal/delta"
+)
+
+// Scan brings the store up to the world's state. An entity that died in this tick stays in
+// scope until Table.Reap if it is among those that calls are about.
+func (s *Store) Scan(addressed []ecs.Entity) {
+	for _, e := range s.tracker.Moved() {
+		if s.tracker.Address(e, s.ghostType) != nil {
+			s.refresh(e)
+		}
+	}
+	s.tracker.Scan(s.absorb)
+	s.settleStatic()
+	if len(s.dying) == 0 {
+		return
+	}
+	for _, e := range addressed {
+		s.lingering[e] = nil
+	}
+	for _, record := range s.dying {
+		if _, wanted := s.lingering[record.handle]; wanted {
+			s.lingering[record.handle] = record
+		}
+	}
+	for _, record := range s.dying {
+		if s.lingering[record.handle] != record {
+			s.unlist(record)
+		}
+	}
+}
+
+func (s *Store) absorb(changes ecs.Changes) {
+	if changes.Type == s.ghostType {
+		for _, row := range changes.Rows {
+			s.refresh(changes.Entities[row])
+		}
+		return
+	}
+	replicated, located := changes.Type < s.ghostType, changes.Type == s.locatedType && s.grid != nil
+	typ := s.config.Located
+	if replicated {
+		typ = s.config.Types[changes.Type]
+	}
+	size := typ.Size()
+	for _, row := range changes.Rows {
+		slot := s.byEntity[changes.Entities[row].Index()]
+		value := unsafe.Add(changes.Column, uintptr(row)*size)
+		if replicated {
+			s.update(slot, changes.Type, value)
+			if owned := s.views[slot].owned; owned != 0 {
+				s.update(owned, changes.Type, value)
+			}
+		}
+		if located {
+			s.move(slot, value)
+		}
+	}
+}
+
+// refresh reads all of an entity.
+func (s *Store) refresh(e ecs.Entity) *entity {
+	ghost := (*components.NetGhost)(s.tracker.Address(e, s.ghostType))
+	record := s.living(e)
+	if record == nil {
+		record = s.create(e, ghost.ID)
+	}
+	ghost.ID = record.ghost.ID
+	reowned := ghost.Owner != record.ghost.Owner
+	if reowned {
+		s.remember(&s.views[record.slot])
+		s.setOwner(record, ghost.Owner)
+	}
+	if ghost.Static != record.ghost.Static {
+		s.resting = append(s.resting, record)
+	}
+	s.regrouped = s.regrouped || ghost.Group != record.ghost.Group || ghost.Always != record.ghost.Always
+	record.ghost = *ghost
+
+	s.components = s.components[:0]
+	for c := range s.config.Types {
+		if s.tracker.Address(e, c) != nil {
+			s.components = append(s.components, c)
+		}
+	}
+	for i, slot := range [2]uint32{record.slot, s.views[record.slot].owned} {
+		if slot == 0 {
+			continue
+		}
+		if layout := s.config.Schema.Layout(s.components, i == 1); layout != s.views[slot].layout || reowned {
+			s.restart(slot, layout)
+		}
+		for _, c := range s.components {
+			s.update(slot, c, s.tracker.Address(e, c))
+		}
+	}
+	s.list(record)
+	return record
+}
+
+func (s *Store) setOwner(record *entity, owner components.PeerID) {
+	s.disown(record)
+	if old := s.views[record.slot].owned; old != 0 {
+		s.retired = append(s.retired, old)
+	}
+	var slot uint32
+	if owner != 0 {
+		slot = s.newView(record, &extras{})
+		s.own(record, owner)
+	}
+	s.views[record.slot].owned = slot
+	s.reowned, s.regrouped = append(s.reowned, record), true
+}
+
+// settleStatic moves static entities to dormant tables, which the tracker does not scan.
+func (s *Store) settleStatic() {
+	for _, record := range s.resting {
+		switch {
+		case record.dying:
+		case record.ghost.Static:
+			ecs.Add(s.config.World, record.handle, ecs.Dormant{})
+		default:
+			ecs.Remove[ecs.Dormant](s.config.World, record.handle)
+		}
+	}
+	s.resting = nil
+}
+
+// update quantises one component into one view, which changes only if the result differs.
+func (s *Store) update(slot uint32, component int, value unsafe.Pointer) {
+	v := &s.views[slot]
+	span := &v.layout.Spans[component]
+	if span.Part == nil {
+		return
+	}
+	plan := span.Part.Plan
+	old := v.at(s.tick)[span.From:span.To]
+	fresh := s.words[:len(old)] // restart has made room for the widest layout
+	for i, word := range old {
+		fresh[i] = word
+	}
+	if fault := plan.Quantise(value, fresh); fault.Field != "" {
+		s.reportFault(v, fault)
+	}
+	if !slices.Equal(fresh, old) {
+		now := s.touch(slot)[span.From:span.To]
+		for i, word := range fresh {
+			now[i] = word
+		}
+	}
+	if plan.HasTail() {
+		s.updateTail(slot, span.Part, value)
+	}
+}
+
+func (s *Store) updateTail(slot uint32, part *delta.Part, value unsafe.Pointer) {
+	v := &s.views[slot]
+	data := s.encoder.Tail(part.Plan, value)
+	if s.encoder.Fault.Field != "" {
+		s.reportFault(v, s.encoder.Fault)
+	}
+	old := v.tails[part.Component].data
+	if bytes.Equal(data, old) {
+		return
+	}
+	size := len(data) - len(old)
+	for _, t := range v.tails {
+		size += len(t.data)
+	}
+	if size > s.config.MaxEntityBytes {
+		typ := s.config.Types[part.Component]
+		s.config.Report(v.entity.handle, typ.Name()+" makes its entity larger than Limits.EntityBytes, so peers keep its last strings, slices and maps that fitted", size)
+		if old != nil {
+			return
+		}
+		data = s.encoder.Tail(part.Plan, reflect.New(typ).UnsafePointer())
+	}
+	s.remember(v)
+	s.touch(slot)
+	v.tails[part.Component] = tail{bytes.Clone(data), append([]ecs.Entity(nil), s.encoder.Entities...), s.tick}
+	v.tailAt, s.anyTail, s.anyRefs = s.tick, true, s.anyRefs || len(s.encoder.Entities) > 0
+	s.tailChanged.set(slot)
+}
+
+func (s *Store) reportFault(v *view, fault codec.Fault) {
+	s.config.Report(v.entity.handle, fault.Field+" is not finite or is out of range, so peers get the nearest or last good value", fault.Value)
+}

@@ -1,0 +1,187 @@
+package replica
+
+import (
+	"slices"
+
+	"github.com/haunt/haunt/components"
+	"github.com/haunt/haunt/ecs"
+	"github.com/haunt/haunt/netsync/internal/grid"
+)
+
+// firstScopeWait is how many ticks a peer with a radius may lack a position before its first
+// scope is taken to be the global entities alone.
+const firstScopeWait = 30
+
+// Viewpoint decides a peer's scope.
+type Viewpoint struct {
+	Centre grid.Point
+	// Placed says that Centre is set. With a radius and no centre, only global entities are seen.
+	Placed bool
+	// Radius is 0 for no limit. An entity stays in scope for Hysteresis beyond it.
+	Radius, Hysteresis float64
+	Groups             []components.Group
+	Filter             func(components.PeerID, ecs.Entity) bool
+}
+
+func (v *Viewpoint) admits(group uint32) bool {
+	return group == 0 || slices.Contains(v.Groups, components.Group(group))
+}
+
+func (v *Viewpoint) sameAs(other *Viewpoint) bool {
+	return v.Radius == other.Radius && (v.Radius == 0 || v.Placed == other.Placed && v.Centre == other.Centre) &&
+		slices.Equal(v.Groups, other.Groups)
+}
+
+// Begin opens the table's tick: it finds the peer's scope, and what changed in it.
+func (t *Table) Begin(w *Worker, v *Viewpoint) {
+	s := t.store
+	t.beginFrame()
+	t.Entered = t.Entered[:0]
+	if s.regrouped || v.Filter != nil || s.moved && v.Radius > 0 || !v.sameAs(&t.viewpoint) || s.tick == t.first {
+		t.findScope(w, v)
+	}
+	groups := append(t.viewpoint.Groups[:0], v.Groups...)
+	t.viewpoint, t.viewpoint.Groups = *v, groups
+	t.initialKnown = t.initialKnown || v.Placed || v.Radius == 0 || s.tick-t.first >= firstScopeWait
+
+	for _, record := range s.reowned {
+		if i, ok := t.byNetID[record.ghost.ID]; ok && t.subjects[i] == record.slot && (t.mine.has(i) || record.ghost.Owner == t.peer) {
+			t.show(i, record)
+		}
+	}
+	if len(s.changedSlots) > 0 {
+		t.gatherChanges(w)
+	}
+	if s.anyRefs && len(t.Entered) > 0 {
+		t.resendReferrers()
+	}
+}
+
+// findScope marks the present ghosts in the worker's scratch bitset, and clears the mark of each
+// visible entity. So a peer needs no index of its own over the world.
+func (t *Table) findScope(w *Worker, v *Viewpoint) {
+	s := t.store
+	w.marks = w.marks.sized(len(s.changed))
+	marks := w.marks
+	for _, slot := range t.subjects {
+		marks.set(slot)
+	}
+	w.entering = w.entering[:0]
+	owned := s.owned[t.peer]
+	for _, record := range owned {
+		if !marks.has(record.slot) {
+			w.entering = append(w.entering, record.slot)
+		}
+	}
+	t.consider(w, v, s.global, false)
+	if s.grid != nil && (v.Radius == 0 || v.Placed) {
+		if v.Radius == 0 {
+			w.cells = s.grid.All(w.cells[:0])
+		} else {
+			w.cells = s.grid.Near(w.cells[:0], v.Centre, v.Radius+v.Hysteresis)
+		}
+		for _, cell := range w.cells {
+			t.consider(w, v, cell.Entries, v.Radius > 0)
+		}
+	}
+	for _, record := range owned {
+		marks.clear(record.slot)
+	}
+	marks.clear(0)
+	for i, slot := range t.subjects {
+		if marks.has(slot) {
+			marks.clear(slot)
+			t.leave(uint32(i))
+		}
+	}
+	slices.Sort(w.entering)
+	for _, slot := range slices.Compact(w.entering) {
+		t.enter(s.views[slot].entity)
+	}
+}
+
+func (t *Table) consider(w *Worker, v *Viewpoint, entries []grid.Entry, byDistance bool) {
+	centre, marks := v.Centre, w.marks
+	inner, outer := v.Radius*v.Radius, (v.Radius+v.Hysteresis)*(v.Radius+v.Hysteresis)
+	for i := range entries {
+		entry := &entries[i]
+		distance := 0.0
+		if byDistance {
+			if distance = entry.SquaredDistance(centre); distance > outer {
+				continue
+			}
+		}
+		if !v.admits(entry.Group) || v.Filter != nil && !t.passes(v, entry.ID) {
+			continue
+		}
+		if marks.has(entry.ID) {
+			marks.clear(entry.ID)
+		} else if distance <= inner {
+			w.entering = append(w.entering, entry.ID)
+		}
+	}
+}
+
+// passes applies the game's filter. That cannot be asked about a dead entity, so one that
+// lingers for a call stays with the peers that had it, and reaches no others.
+func (t *Table) passes(v *Viewpoint, slot uint32) bool {
+	record := t.store.views[slot].entity
+	if record.dying {
+		i, had := t.byNetID[record.ghost.ID]
+		return had && t.ghosts[i].phase == live
+	}
+	return v.Filter(t.peer, record.handle)
+}
+
+func (t *Table) gatherChanges(w *Worker) {
+	s := t.store
+	changed := t.changed(s.tick)
+	if w.gathered != nil && slices.Equal(w.gathered, t.slots) {
+		copy(changed, w.changes)
+	} else {
+		changed.gather(s.changed, t.slots)
+		w.gathered, w.changes = append(w.gathered[:0], t.slots...), append(w.changes[:0], changed...)
+	}
+	for i, word := range changed {
+		t.dirty[i] |= word
+	}
+	if s.anyTail {
+		for i := range changed.all() {
+			if s.tailChanged.has(t.slots[i]) {
+				t.special.set(i)
+			}
+		}
+	}
+}
+
+// resendReferrers makes dirty the ghosts whose references to this tick's arrivals travelled as absent.
+func (t *Table) resendReferrers() {
+	tick := t.store.tick
+	for i, slot := range t.slots {
+		if slot == 0 || !t.store.views[slot].layout.HasTails {
+			continue
+		}
+		for _, tail := range t.store.views[slot].tails {
+			for _, e := range tail.refs {
+				if target, ok := t.indexOf(e); ok && t.ghosts[target].resetAt == tick {
+					t.ghosts[i].refsAt = tick
+					t.changed(tick).set(uint32(i))
+					t.dirty.set(uint32(i))
+					t.special.set(uint32(i))
+				}
+			}
+		}
+	}
+}
+
+// Reap ends the ghosts of entities that lingered for this tick's calls.
+func (t *Table) Reap() {
+	if len(t.store.lingering) == 0 {
+		return
+	}
+	for _, record := range t.store.dying {
+		if i, ok := t.byNetID[record.ghost.ID]; ok && t.subjects[i] == record.slot {
+			t.leave(i)
+		}
+	}
+}

@@ -1,0 +1,189 @@
+// Package replica is the server's side of replication. A Store keeps the quantised state of
+// every replicated entity, once for all peers. A Table keeps what one peer may see and is known
+// to hold, and packs its snapshots.
+//
+// Each tick runs Store.Scan, then every table's steps on any goroutines, then Store.EndTick.
+package replica
+
+import (
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/haunt/haunt/components"
+	"github.com/haunt/haunt/ecs"
+	"github.com/haunt/haunt/netsync/internal/codec"
+	"github.com/haunt/haunt/netsync/internal/delta"
+	"github.com/haunt/haunt/netsync/internal/grid"
+)
+
+// Config tells a store what to replicate.
+type Config struct {
+	World  *ecs.World
+	Schema *delta.Schema
+	// Types lists the component types in the schema's order.
+	Types []reflect.Type
+	// Locate reads a position from a component of type Located. Both may be nil.
+	Located reflect.Type
+	Locate  func(component unsafe.Pointer) grid.Point
+	// KeepPrevious keeps what Table.Attach needs for calls that run before their tick's state.
+	KeepPrevious bool
+	// MaxEntityBytes bounds the tails of one entity.
+	MaxEntityBytes int
+	// Report is told of a value that cannot travel as it is. what is the same each time for one cause.
+	Report func(e ecs.Entity, what string, value any)
+}
+
+// Store holds the replicated entities.
+type Store struct {
+	// HighWater is the greatest NetID issued.
+	HighWater components.NetID
+	// Origin is the NetID from which those on the wire are counted.
+	Origin  components.NetID
+	Learner *delta.Learner
+
+	config                 Config
+	tracker                *ecs.Tracker
+	ghostType, locatedType int    // indexes of tracked types
+	tick                   uint64 // the one being prepared
+
+	views    []view // by slot; 0 is never used
+	free     []uint32
+	retired  []uint32 // free once every table has let go of them
+	byEntity []uint32 // public slots, by entity index
+	byNetID  map[components.NetID]*entity
+	adopted  map[ecs.Entity]bool
+	dying    []*entity
+	// lingering holds the dying entities that a call of this tick is about.
+	lingering map[ecs.Entity]*entity
+	reowned   []*entity
+	resting   []*entity // Static has changed
+
+	changed, tailChanged bitset // by slot, in this tick
+	changedSlots         []uint32
+	anyTail, anyRefs     bool
+	index
+
+	encoder    codec.Encoder
+	words      []uint32
+	components []int
+}
+
+// entity is what the store knows of a replicated entity.
+type entity struct {
+	handle   ecs.Entity
+	ghost    components.NetGhost
+	slot     uint32 // of its public view
+	listedAt int32  // its place among the index's global entities, or -1
+	dying    bool
+	public   extras
+}
+
+// NewStore starts tracking the world, whose next tick will be the store's first.
+func NewStore(config Config) *Store {
+	s := &Store{config: config, tick: config.World.Tick() + 1, views: make([]view, 1), changed: bitset{0}, tailChanged: bitset{0},
+		Learner: delta.NewLearner(config.Schema), byNetID: map[components.NetID]*entity{}, adopted: map[ecs.Entity]bool{},
+		lingering: map[ecs.Entity]*entity{}, ghostType: len(config.Types), locatedType: -1}
+	s.owned = map[components.PeerID][]*entity{}
+	marker := reflect.TypeFor[components.NetGhost]()
+	tracked := append(slices.Clone(config.Types), marker)
+	if config.Located != nil {
+		if s.locatedType = slices.Index(tracked, config.Located); s.locatedType < 0 {
+			s.locatedType, tracked = len(tracked), append(tracked, config.Located)
+		}
+	}
+	s.tracker = config.World.Track(marker, tracked, s.leaving)
+	return s
+}
+
+// Scanned counts the components that the last Scan looked at.
+func (s *Store) Scanned() int { return s.tracker.Scanned }
+
+// Adopt lets an entity that is not yet replicated keep the NetID in its NetGhost.
+func (s *Store) Adopt(e ecs.Entity) { s.adopted[e] = true }
+
+// NetID returns the number of a replicated entity, or 0.
+func (s *Store) NetID(e ecs.Entity) components.NetID {
+	if record := s.living(e); record != nil {
+		return record.ghost.ID
+	}
+	return 0
+}
+
+// Entity is the inverse of NetID.
+func (s *Store) Entity(id components.NetID) (ecs.Entity, bool) {
+	if record := s.byNetID[id]; record != nil {
+		return record.handle, true
+	}
+	return ecs.Entity{}, false
+}
+
+func (s *Store) living(e ecs.Entity) *entity {
+	if e.Index() < len(s.byEntity) && s.byEntity[e.Index()] != 0 {
+		if record := s.views[s.byEntity[e.Index()]].entity; record.handle == e {
+			return record
+		}
+	}
+	return nil
+}
+
+// find also knows the entities that linger for a call.
+func (s *Store) find(e ecs.Entity) *entity {
+	if record := s.living(e); record != nil {
+		return record
+	}
+	return s.lingering[e]
+}
+
+func (s *Store) create(e ecs.Entity, claimed components.NetID) *entity {
+	record := &entity{handle: e, listedAt: -1}
+	if s.adopted[e] && claimed != 0 && s.byNetID[claimed] == nil {
+		record.ghost.ID = claimed
+	} else {
+		for s.HighWater++; s.byNetID[s.HighWater] != nil; {
+			s.HighWater++
+		}
+		record.ghost.ID = s.HighWater
+	}
+	delete(s.adopted, e)
+	record.slot = s.newView(record, &record.public)
+	if missing := e.Index() + 1 - len(s.byEntity); missing > 0 {
+		s.byEntity = append(s.byEntity, make([]uint32, missing)...)
+	}
+	s.byEntity[e.Index()], s.byNetID[record.ghost.ID] = record.slot, record
+	s.regrouped = true
+	return record
+}
+
+// leaving takes an entity's last state, in case a call of this tick is about it.
+func (s *Store) leaving(e ecs.Entity) {
+	record := s.refresh(e)
+	record.dying = true
+	s.byEntity[e.Index()] = 0
+	delete(s.byNetID, record.ghost.ID)
+	s.dying = append(s.dying, record)
+}
+
+// EndTick frees what died, and prepares for the next tick.
+func (s *Store) EndTick() {
+	for _, record := range s.dying {
+		s.unlist(record)
+		if owned := s.views[record.slot].owned; owned != 0 {
+			s.retired = append(s.retired, owned)
+		}
+		s.retired = append(s.retired, record.slot)
+	}
+	for _, slot := range s.retired {
+		s.views[slot] = view{ring: s.views[slot].ring[:0]}
+	}
+	s.free = append(s.free, s.retired...)
+	for _, slot := range s.changedSlots {
+		s.changed[slot>>6], s.tailChanged[slot>>6] = 0, 0
+	}
+	clear(s.dying)
+	clear(s.lingering)
+	clear(s.reowned)
+	s.dying, s.reowned, s.retired, s.changedSlots = s.dying[:0], s.reowned[:0], s.retired[:0], s.changedSlots[:0]
+	s.anyTail, s.moved, s.regrouped = false, false, false
+	s.tick++
+}

@@ -1,0 +1,235 @@
+package replica
+
+import (
+	"github.com/haunt/haunt/components"
+	"github.com/haunt/haunt/ecs"
+	"github.com/haunt/haunt/netsync/internal/delta"
+	"github.com/haunt/haunt/netsync/internal/link"
+)
+
+type phase uint8
+
+const (
+	unused phase = iota
+	live
+	// held is out of scope, with calls about it still on their way.
+	held
+	// departing is waiting for its departure to be acknowledged, after which its index is free.
+	departing
+)
+
+// ghost is the server's record of one of a peer's ghosts.
+type ghost struct {
+	netID components.NetID
+	// ackedAt is the tick of the last record with an arrival or tails that reached the peer, or 0.
+	// orderedAt is that of the last state put in the ordered lane.
+	ackedAt, orderedAt uint64
+	// resetAt is when the peer's view of it began, and refsAt when something that it refers to last arrived.
+	resetAt, refsAt uint64
+	generation      uint32
+	// pins counts the unfinished messages about it. blocks counts those that hold its updates
+	// back, and gates those of them that are calls.
+	pins, blocks, gates int32
+	waited              float32 // priority gathered while the budget had no room
+	phase               phase
+	announced           bool // the peer may have heard of it
+	destroyed           bool
+	initial             bool // part of the first scope, and not yet acknowledged
+}
+
+// Table is one peer's ghosts.
+type Table struct {
+	// Entered lists the entities that came into scope in this tick.
+	Entered []ecs.Entity
+	// Records counts the records in this tick's snapshots.
+	Records int
+
+	store   *Store
+	peer    components.PeerID
+	ghosts  []ghost
+	byNetID map[components.NetID]uint32 // live and held ghosts
+	free    []uint32
+	count   int // of live ghosts
+	// By ghost index, and 0 unless the ghost is live: the slot of the entity's public view,
+	// and of the view that this peer gets.
+	subjects, slots []uint32
+
+	dirty   bitset // the peer lacks something that is not on its way
+	special bitset // its record depends on the peer: an arrival, a departure or tails
+	blocked bitset
+	mine    bitset
+	frames
+
+	viewpoint    Viewpoint
+	initial      int  // ghosts of the first scope not yet acknowledged
+	initialKnown bool // the first scope has been found
+	crowded      bool // the last snapshot did not fit its budget
+	parcelBytes  int
+	building     link.Note // the datagram that messages are being added to
+}
+
+// NewTable returns an empty table, whose first tick will be the store's next.
+func NewTable(s *Store, peer components.PeerID) *Table {
+	t := &Table{store: s, peer: peer, byNetID: map[components.NetID]uint32{}}
+	t.first, t.settled = s.tick, s.tick-1
+	return t
+}
+
+// Len is the number of entities in the peer's scope.
+func (t *Table) Len() int { return t.count }
+
+// Synced reports whether the peer has acknowledged all of its first scope.
+func (t *Table) Synced() bool { return t.initialKnown && t.initial == 0 }
+
+// Scope lists the entities in the peer's scope.
+func (t *Table) Scope() []ecs.Entity {
+	entities := make([]ecs.Entity, 0, t.count)
+	for _, slot := range t.subjects {
+		if slot != 0 {
+			entities = append(entities, t.store.views[slot].entity.handle)
+		}
+	}
+	return entities
+}
+
+func (t *Table) indexOf(e ecs.Entity) (uint32, bool) {
+	record := t.store.find(e)
+	if record == nil {
+		return 0, false
+	}
+	i, ok := t.byNetID[record.ghost.ID]
+	return i, ok && t.ghosts[i].phase == live
+}
+
+// Number returns the entity's ghost id as it travels, or 0 if it is out of scope.
+func (t *Table) Number(e ecs.Entity) uint64 {
+	if i, ok := t.indexOf(e); ok {
+		return delta.PackID(i, t.ghosts[i].generation)
+	}
+	return 0
+}
+
+// Entity is the inverse of Number. It gives the zero entity for a number that names nothing now.
+func (t *Table) Entity(number uint64) ecs.Entity {
+	i, generation := delta.UnpackID(number)
+	if int(i) >= len(t.ghosts) || t.ghosts[i].phase != live || t.ghosts[i].generation != generation {
+		return ecs.Entity{}
+	}
+	if record := t.store.views[t.subjects[i]].entity; !record.dying {
+		return record.handle
+	}
+	return ecs.Entity{}
+}
+
+func (t *Table) enter(record *entity) {
+	i, returning := t.byNetID[record.ghost.ID]
+	if !returning {
+		if len(t.free) == 0 && !t.grow() {
+			return
+		}
+		i, t.free = t.free[len(t.free)-1], t.free[:len(t.free)-1]
+		g := &t.ghosts[i]
+		*g = ghost{netID: record.ghost.ID, generation: max(g.generation+1, 1), initial: !t.initialKnown}
+		if g.initial {
+			t.initial++
+		}
+		t.byNetID[g.netID] = i
+	}
+	t.ghosts[i].phase, t.subjects[i] = live, record.slot
+	t.count++
+	t.Entered = append(t.Entered, record.handle)
+	t.show(i, record)
+}
+
+func (t *Table) grow() bool {
+	if len(t.ghosts) == 1<<delta.IndexBits {
+		return false
+	}
+	t.free = append(t.free, uint32(len(t.ghosts)))
+	t.ghosts, t.subjects, t.slots = append(t.ghosts, ghost{}), append(t.subjects, 0), append(t.slots, 0)
+	if len(t.ghosts) > 64*t.stride {
+		t.widen(t.stride + t.stride/4 + 1)
+		for _, b := range []*bitset{&t.dirty, &t.special, &t.blocked, &t.mine} {
+			*b = b.sized(t.stride)
+		}
+	}
+	return true
+}
+
+// show starts sending the peer its view of an entity from scratch.
+func (t *Table) show(i uint32, record *entity) {
+	t.slots[i] = record.slot
+	t.mine.clear(i)
+	if record.ghost.Owner == t.peer {
+		t.slots[i] = t.store.views[record.slot].owned
+		t.mine.set(i)
+	}
+	if t.ghosts[i].announced {
+		t.forget(i)
+	}
+	t.ghosts[i].resetAt = t.store.tick
+	t.dirty.set(i)
+	t.special.set(i)
+}
+
+func (t *Table) leave(i uint32) {
+	g := &t.ghosts[i]
+	g.phase, g.destroyed = held, t.store.views[t.subjects[i]].entity.dying
+	t.subjects[i], t.slots[i] = 0, 0
+	t.count--
+	t.clearInitial(g)
+	t.forget(i)
+	t.dirty.clear(i)
+	t.mine.clear(i)
+	t.depart(i)
+}
+
+// depart lets a held ghost go, once nothing pins it.
+func (t *Table) depart(i uint32) {
+	g := &t.ghosts[i]
+	if g.phase != held || g.pins > 0 {
+		return
+	}
+	delete(t.byNetID, g.netID)
+	if g.phase = departing; !g.announced {
+		t.release(i)
+		return
+	}
+	t.dirty.set(i)
+	t.special.set(i)
+}
+
+func (t *Table) release(i uint32) {
+	t.ghosts[i].phase = unused
+	t.forget(i)
+	t.dirty.clear(i)
+	t.free = append(t.free, i)
+}
+
+func (t *Table) clearInitial(g *ghost) {
+	if g.initial {
+		g.initial = false
+		t.initial--
+	}
+}
+
+// acknowledged notes that the peer has a ghost's identity and tails as of a tick.
+func (t *Table) acknowledged(i uint32, tick uint64) {
+	g := &t.ghosts[i]
+	g.ackedAt = max(g.ackedAt, tick)
+	t.clearInitial(g)
+	if g.phase == live && g.ackedAt >= max(g.resetAt, g.refsAt, t.store.views[t.slots[i]].tailAt) {
+		t.special.clear(i)
+	}
+}
+
+// changedAt is the last tick in which what the peer should hold of a live ghost changed.
+func (t *Table) changedAt(i uint32) uint64 {
+	return max(t.store.views[t.slots[i]].changedAt, t.ghosts[i].resetAt, t.ghosts[i].refsAt)
+}
+
+// current reports whether the peer is known to hold a live ghost's present state.
+func (t *Table) current(i uint32) bool {
+	at := t.changedAt(i)
+	return t.ghosts[i].ackedAt >= at || at <= t.settled && t.exact(t.settled).has(i)
+}

@@ -1,0 +1,180 @@
+package netsync
+
+import (
+	"cmp"
+	"math"
+	"reflect"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/haunt/haunt/components"
+	"github.com/haunt/haunt/ecs"
+	"github.com/haunt/haunt/netsync/internal/delta"
+	"github.com/haunt/haunt/netsync/internal/grid"
+	"github.com/haunt/haunt/netsync/internal/replica"
+)
+
+// ReplicationLabel is the system, in stage Send, that turns changes into snapshots. It takes the
+// whole world, so another system of that stage must be ordered against it.
+const ReplicationLabel ecs.Label = "netsync.replicate"
+
+const (
+	// parallelWork is the number of ghosts from which waking other cores costs less than it saves.
+	parallelWork = 1 << 16
+	// peerWork is a peer's own cost, in ghosts.
+	peerWork = 64
+	// batch is how many peers a worker takes at a time.
+	batch = 16
+)
+
+// replication is the server's state for the replication system.
+type replication struct {
+	filter  func(components.PeerID, ecs.Entity) bool
+	playing []*Peer // this tick's peers, by baseline
+	workers []*replica.Worker
+	mail
+}
+
+func (s *Server) startReplication() {
+	g, coding := s.game, s.game.newCoding()
+	types := make([]reflect.Type, len(g.components))
+	for i, spec := range g.components {
+		types[i] = spec.typ
+	}
+	s.plain = delta.PlainBook(coding)
+	s.store = replica.NewStore(replica.Config{World: s.world, Schema: coding, Types: types, Located: g.located, Locate: g.locate,
+		KeepPrevious:   slices.ContainsFunc(g.toClient, func(spec *callSpec) bool { return spec.flags&BeforeState != 0 }),
+		MaxEntityBytes: s.config.Limits.EntityBytes, Report: s.reportOnce})
+	if g.Radius > 0 {
+		s.store.NeedRadius(g.Radius + g.Hysteresis)
+	}
+}
+
+func (s *Server) replicationSystem() *ecs.System {
+	return ecs.NewSystem(ReplicationLabel, func(setup *ecs.Setup) ecs.Run {
+		setup.Exclusive()
+		sent, kicks := ecs.Listen[outgoing](setup), ecs.Listen[Kick](setup)
+		for _, makeRule := range s.game.filters {
+			rule, others := makeRule(setup), s.filter
+			s.filter = func(peer components.PeerID, e ecs.Entity) bool {
+				return (others == nil || others(peer, e)) && rule(peer, e)
+			}
+		}
+		return func(t ecs.Tick) {
+			s.sort(sent)
+			s.store.Scan(s.addressed)
+			s.replicate(t.Number)
+			s.store.EndTick()
+			for kick := range kicks.All() {
+				if p := s.byID[kick.Peer]; p != nil {
+					p.Close(Reason{CodeKicked, kick.Reason})
+				}
+			}
+		}
+	}, ecs.In(ecs.Send))
+}
+
+func (s *Server) replicate(tick uint64) {
+	s.playing = s.playing[:0]
+	work := 0
+	for _, p := range s.peers {
+		if p.phase == playing {
+			s.aim(p)
+			p.newer, p.older = p.table.Baselines()
+			s.playing, work = append(s.playing, p), work+p.table.Len()+peerWork
+		}
+	}
+	if len(s.playing) == 0 {
+		return
+	}
+	sampled := s.playing[tick%uint64(len(s.playing))]
+	slices.SortFunc(s.playing, func(a, b *Peer) int { return cmp.Or(cmp.Compare(a.newer, b.newer), cmp.Compare(a.older, b.older)) })
+	workers := s.config.Workers
+	if workers <= 0 {
+		if workers = 1; work >= parallelWork {
+			workers = runtime.GOMAXPROCS(0)
+		}
+	}
+	s.serve(min(workers, len(s.playing)))
+	sampled.table.Sample()
+	for _, p := range s.peers {
+		if p.phase != playing {
+			continue
+		}
+		p.flush()
+		for i := 0; s.tellsScope && i < len(p.table.Entered); i++ {
+			s.entries = append(s.entries, entry{kind: scopeEntry, peer: p.id, entity: p.table.Entered[i]})
+		}
+	}
+	clear(s.playing)
+}
+
+// aim sets a peer's viewpoint from its state in the world.
+func (s *Server) aim(p *Peer) {
+	v, state := &p.viewpoint, p.state()
+	v.Radius, v.Hysteresis, v.Groups, v.Filter = s.game.Radius, s.game.Hysteresis, state.Groups, s.filter
+	if math.IsInf(state.Radius, 1) {
+		v.Radius = 0
+	} else if state.Radius > 0 {
+		v.Radius = state.Radius
+		s.store.NeedRadius(v.Radius + v.Hysteresis)
+	}
+	if v.Centre, v.Placed = s.store.Locate(state.Follow); v.Placed {
+		return
+	}
+	if c := state.Camera; c != nil {
+		v.Centre = grid.Point{X: c[0], Y: c[1], Z: c[2]}
+		v.Placed = v.Centre.Finite()
+	} else {
+		v.Centre, v.Placed = s.store.Body(p.id)
+	}
+}
+
+// serve builds every playing peer's datagrams.
+func (s *Server) serve(workers int) {
+	for len(s.workers) < workers {
+		s.workers = append(s.workers, &replica.Worker{})
+	}
+	if workers == 1 {
+		s.workers[0].Reset()
+		for _, p := range s.playing {
+			p.prepare(s.workers[0])
+		}
+		return
+	}
+	var shared struct {
+		sync.WaitGroup
+		next    atomic.Int64
+		failure atomic.Pointer[any]
+	}
+	size := int64(min(batch, len(s.playing)/workers))
+	work := func(w *replica.Worker) {
+		defer shared.Done()
+		defer func() { // a game's filter may panic, and that belongs to the caller of Step
+			if cause := recover(); cause != nil {
+				failure := cause
+				shared.failure.Store(&failure)
+			}
+		}()
+		w.Reset()
+		for from := int64(0); ; {
+			if from = shared.next.Add(size) - size; from >= int64(len(s.playing)) {
+				return
+			}
+			for _, p := range s.playing[from:min(from+size, int64(len(s.playing)))] {
+				p.prepare(w)
+			}
+		}
+	}
+	shared.Add(workers)
+	for _, w := range s.workers[1:workers] {
+		go work(w)
+	}
+	work(s.workers[0])
+	shared.Wait()
+	if cause := shared.failure.Load(); cause != nil {
+		panic(*cause)
+	}
+}
