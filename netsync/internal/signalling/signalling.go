@@ -29,6 +29,7 @@ const (
 	RoomFull     = "room-full"
 	Ended        = "ended"
 	Rate         = "rate"
+	Failed       = "failed"
 	HostFull     = "host-full"
 	Unavailable  = "unavailable"
 )
