@@ -1,0 +1,2 @@
+// The entry of Haunt's browser client.
+export {};
