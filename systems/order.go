@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/haunt/haunt/ecs"
+	"github.com/haunt/haunt/netsync"
 )
 
 // The stock systems of stage Receive, in order.
@@ -54,5 +55,9 @@ func labelsIn(stage ecs.Stage) []ecs.Label {
 // its stage, not just the last, so that the order holds whichever of them a game leaves out.
 func stock(stage ecs.Stage, label ecs.Label, setup func(*ecs.Setup) ecs.Run) *ecs.System {
 	labels := labelsIn(stage)
-	return ecs.NewSystem(label, setup, ecs.In(stage), ecs.After(labels[:slices.Index(labels, label)]...))
+	system := ecs.NewSystem(label, setup, ecs.In(stage), ecs.After(labels[:slices.Index(labels, label)]...))
+	if stage == ecs.Receive {
+		return system.With(ecs.Before(netsync.PacketsLabel)) // a game's packet handlers may touch anything
+	}
+	return system
 }

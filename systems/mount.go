@@ -1,0 +1,136 @@
+package systems
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/haunt/haunt/components"
+	"github.com/haunt/haunt/ecs"
+	"github.com/haunt/haunt/netsync"
+)
+
+// Ride is the call, on an entity with Mount, that puts the caller's body on it.
+type Ride struct{}
+
+// Dismount is the call that takes the caller's body off its mount, where it is.
+type Dismount struct{}
+
+// Unseat is the event that takes a rider off its mount.
+type Unseat struct{ Rider ecs.Entity }
+
+// Mounts lets players ride. A rider walks at the mount's speed and stands in no liquid, and the
+// mount goes with it. Getting on and off are forced moves. Death ends the ride.
+//
+// The rider moves and the mount follows, not the other way round, so a ride is predicted or
+// reported exactly as walking is. The mount stays the server's, and so stays in saves.
+func Mounts(g *netsync.Game) {
+	g.Use(usePlayer, shared[components.Mount])
+	netsync.Replicate[components.Riding](g)
+	netsync.ToServer[Ride](g, netsync.ReliableOrdered, netsync.On[components.Mount]())
+	netsync.ToServer[Dismount](g, netsync.ReliableOrdered)
+	g.Add(mountSystem, carrySystem)
+}
+
+var mountSystem = stock(ecs.Input, MountLabel, func(s *ecs.Setup) ecs.Run {
+	rides, dismounts := netsync.Receive[Ride](s), netsync.Receive[Dismount](s)
+	unseats, respawns := ecs.Listen[Unseat](s), ecs.Listen[Respawned](s)
+	m := &mounting{
+		bodies: ReadBodies(s), commands: s.Commands(), mounts: ecs.Write[components.Mount](s),
+		ridings: ecs.Write[components.Riding](s), positions: ecs.Write[components.Position](s),
+	}
+	riders := s.Query(m.ridings)
+	mounts := s.Query(m.mounts.Reader())
+	return func(ecs.Tick) {
+		m.boarded = m.boarded[:0]
+		for row := range mounts.Rows() {
+			if rider := m.mounts.Reader().At(row).Rider; !rider.IsZero() && !m.ridings.Has(rider) {
+				m.mounts.At(row).Rider = ecs.Entity{}
+			}
+		}
+		for row := range riders.Rows() {
+			m.keepSeated(row.Entity(), m.ridings.At(row))
+		}
+		for unseat := range unseats.All() {
+			m.unseat(unseat.Rider)
+		}
+		for respawned := range respawns.All() {
+			m.unseat(respawned.Entity) // it may have died and returned within one tick
+		}
+		answer(dismounts, m.dismount)
+		answer(rides, m.ride)
+	}
+})
+
+type mounting struct {
+	bodies    *Bodies
+	commands  *ecs.Commands
+	mounts    ecs.Writer[components.Mount]
+	ridings   ecs.Writer[components.Riding]
+	positions ecs.Writer[components.Position]
+	// boarded holds this tick's new riders, whose Riding is still queued.
+	boarded []ecs.Entity
+}
+
+func (m *mounting) keepSeated(rider ecs.Entity, riding *components.Riding) {
+	mount := m.mounts.Reader().Get(riding.Mount)
+	if mount == nil || mount.Rider != rider || isDead(m.bodies.healths.Get(rider)) {
+		m.unseat(rider)
+		return
+	}
+	riding.Speed = mount.Speed
+}
+
+func (m *mounting) ride(call netsync.Call[Ride]) error {
+	mount := m.mounts.Get(call.Entity)
+	body, err := m.bodies.Reaching(call.From, call.Entity, orDefault(mount.Reach, 2))
+	if err != nil {
+		return err
+	}
+	if riding := m.ridings.Get(body); (riding != nil && !riding.Mount.IsZero()) || slices.Contains(m.boarded, body) {
+		return errors.New("you are riding already")
+	}
+	if !mount.Rider.IsZero() {
+		return errors.New("somebody else is riding it")
+	}
+	seat := m.positions.Get(call.Entity)
+	m.positions.Get(body).Force(seat.X, seat.Y)
+	mount.Rider, m.boarded = body, append(m.boarded, body)
+	m.commands.Add(body, components.Riding{Mount: call.Entity, Speed: mount.Speed})
+	return nil
+}
+
+func (m *mounting) dismount(call netsync.Call[Dismount]) error {
+	if body, _ := m.bodies.Of(call.From); !m.unseat(body) {
+		return errors.New("you are not riding")
+	}
+	return nil
+}
+
+// unseat reports whether the entity was riding.
+func (m *mounting) unseat(rider ecs.Entity) bool {
+	riding := m.ridings.Get(rider)
+	if riding == nil {
+		return false
+	}
+	if mount := m.mounts.Get(riding.Mount); mount != nil && mount.Rider == rider {
+		mount.Rider = ecs.Entity{}
+	}
+	if at := m.positions.Get(rider); at != nil {
+		at.Force(at.X, at.Y)
+	}
+	riding.Mount = ecs.Entity{}
+	m.commands.Remove(rider, components.Riding{})
+	return true
+}
+
+var carrySystem = stock(ecs.Simulate, CarryLabel, func(s *ecs.Setup) ecs.Run {
+	ridings, positions := ecs.Read[components.Riding](s), ecs.Write[components.Position](s)
+	riders := s.Query(ridings, positions)
+	return func(ecs.Tick) {
+		for row := range riders.Rows() {
+			if mount := positions.Get(ridings.At(row).Mount); mount != nil {
+				*mount = *positions.At(row) // with Jumps, so that both snap together
+			}
+		}
+	}
+})

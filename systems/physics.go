@@ -1,0 +1,59 @@
+package systems
+
+import (
+	"github.com/haunt/haunt/components"
+	"github.com/haunt/haunt/ecs"
+	"github.com/haunt/haunt/netsync"
+)
+
+// Physics moves whatever has a Position and a Velocity, stops what has a Collider at walls and
+// closed doors, and sets InLiquid. It is predicted. Bodies do not collide with each other.
+func Physics(g *netsync.Game) {
+	g.Use(useTerrain, useWaypoint, private[components.Velocity], private[components.InLiquid])
+	netsync.Replicate[components.Riding](g)
+	g.Predict(physicsSystem)
+}
+
+var physicsSystem = stock(ecs.Simulate, PhysicsLabel, func(s *ecs.Setup) ecs.Run {
+	positions, velocities := ecs.Write[components.Position](s), ecs.Write[components.Velocity](s)
+	colliders, waypoints := ecs.Read[components.Collider](s), ecs.Read[components.Waypoint](s)
+	liquids, ridings := ecs.Write[components.InLiquid](s), ecs.Read[components.Riding](s)
+	terrain := ReadTerrain(s)
+	solid := terrain.Solid
+
+	moved := []ecs.Term{positions, velocities}
+	bodies, waders := s.Query(moved...), s.Query(positions.Reader(), liquids)
+
+	return func(t ecs.Tick) {
+		terrain.Refresh()
+		for row := range bodies.Rows() {
+			at, velocity := positions.At(row), velocities.At(row)
+			if !inWorld(at.X, at.Y) {
+				rescue(at, waypoints.Maybe(row))
+			}
+			if collider := colliders.Maybe(row); collider != nil {
+				StepBody(at, velocity, collider.Radius, t.Seconds, solid)
+			} else {
+				StepBody(at, velocity, 0, t.Seconds, nothingSolid)
+			}
+		}
+		for row := range waders.Rows() {
+			liquid := components.Dry
+			if at := positions.Reader().At(row); ridings.Maybe(row) == nil {
+				liquid = terrain.Under(at.X, at.Y).Liquid()
+			}
+			liquids.At(row).Liquid = liquid
+		}
+	}
+})
+
+func nothingSolid(_, _ int) bool { return false }
+
+// rescue brings back a body that some system put at NaN or beyond the edge of the world.
+func rescue(at *components.Position, waypoint *components.Waypoint) {
+	if waypoint != nil && inWorld(waypoint.X, waypoint.Y) {
+		at.Force(waypoint.X, waypoint.Y)
+	} else {
+		at.Force(0, 0)
+	}
+}
