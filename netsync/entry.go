@@ -47,9 +47,11 @@ func (s *Server) apply(e *entry) {
 	case joinEntry:
 		s.states.add(&PeerState{ID: e.peer, Name: e.joined.Name, Identity: e.joined.Identity})
 		ecs.Post(w, *e.joined)
+		s.carrier.join(e.joined)
 	case leaveEntry:
 		ecs.Post(w, Left{Peer: e.peer, Identity: s.states.Get(e.peer).Identity, Reason: e.reason})
 		s.states.remove(e.peer)
+		s.carrier.leave(e.peer)
 		s.game.setInput(w, e.peer, nil)
 	case inputEntry:
 		s.game.setInput(w, e.peer, e.words)

@@ -40,6 +40,7 @@ type Game struct {
 	errs  []error
 	built bool
 	compiled
+	persistence
 }
 
 // NewGame runs define and checks what it registered, the systems' order included. The error
@@ -61,6 +62,7 @@ func NewGame(define func(*Game)) (*Game, error) {
 	}
 	if len(g.errs) == 0 {
 		g.compile()
+		g.compilePersistence()
 	}
 	g.built = true
 	if err := errors.Join(g.errs...); err != nil {
@@ -127,10 +129,12 @@ func Filter(g *Game, setup func(s *ecs.Setup) func(peer components.PeerID, e ecs
 	g.filters = append(g.filters, setup)
 }
 
-// Persist marks a component or resource as part of a saved world.
+// Persist marks a component or resource as part of a saved world. A loaded world does not run
+// [Game.Start], so mark all that Start makes. The tag `save:"-"` leaves a field out.
 func Persist[T any](g *Game) { g.mark(&g.persistent, reflect.TypeFor[T]()) }
 
 // Carry marks a component as part of a player's record, which follows them between rooms and visits.
+// It is put on their body, the first entity that their peer owns, before the next stage runs.
 func Carry[T any](g *Game) { g.mark(&g.carried, reflect.TypeFor[T]()) }
 
 // Persistent lists the types given to [Persist].

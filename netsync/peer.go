@@ -51,6 +51,8 @@ type Peer struct {
 	phase  peerPhase
 	hello  hello
 	reason Reason
+	// belongings is nil until it joins, and in a game that carries nothing.
+	belongings *belongings
 	// inWorld is true from its join entry to its leave entry, and active while it has entries waiting.
 	inWorld, active bool
 	welcomeAcked    bool

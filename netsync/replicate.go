@@ -46,7 +46,7 @@ func (s *Server) startReplication() {
 	s.plain = delta.PlainBook(coding)
 	s.store = replica.NewStore(replica.Config{World: s.world, Schema: coding, Types: types, Located: g.located, Locate: g.locate,
 		KeepPrevious:   slices.ContainsFunc(g.toClient, func(spec *callSpec) bool { return spec.flags&BeforeState != 0 }),
-		MaxEntityBytes: s.config.Limits.EntityBytes, Report: s.reportOnce})
+		MaxEntityBytes: s.config.Limits.EntityBytes, Report: s.reportOnce, Leaving: s.carrier.despawning})
 	if g.Radius > 0 {
 		s.store.NeedRadius(g.Radius + g.Hysteresis)
 	}

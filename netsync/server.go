@@ -33,6 +33,12 @@ type ServerConfig struct {
 	Workers int
 	// Load fills the world in place of the game's Start functions. Its entities keep their NetIDs.
 	Load func(w *ecs.World) error
+	// Saved is a world from [Server.Capture] to load in place of the game's Start functions. It
+	// brings its own seed.
+	Saved []byte
+	// NetIDsAfter, unless zero, has new entities numbered from just above it. A store hands out
+	// ranges that no other room or run has used.
+	NetIDsAfter components.NetID
 }
 
 const minBudget = 600
@@ -57,6 +63,7 @@ type Server struct {
 	tellsScope bool // some system listens for EnteredScope
 	reported   map[string]bool
 	decoder    codec.Decoder
+	carrier    *carrier
 	replication
 }
 
@@ -73,10 +80,17 @@ func NewServer(g *Game, config ServerConfig) (*Server, error) {
 		return nil, errors.New("netsync: a server needs a game from NewGame")
 	}
 	s := &Server{game: g, config: config, log: config.Logger, byID: map[components.PeerID]*Peer{}, reported: map[string]bool{}}
-	var err error
+	mark, err := s.useSave(&config)
+	if err != nil {
+		return nil, err
+	}
+	if mark > maxNetID {
+		return nil, fmt.Errorf("netsync: NetIDs cannot start after %d: the most is %d", mark, uint64(maxNetID))
+	}
 	if s.schedule, err = s.newSchedule(config.Seed); err != nil {
 		return nil, err
 	}
+	s.carrier, s.config.Saved = newCarrier(s), nil
 	for _, system := range s.schedule.Systems() {
 		s.tellsScope = s.tellsScope || slices.Contains(system.Access, ecs.Access{Kind: ecs.EventState, Type: reflect.TypeFor[EnteredScope]()})
 	}
@@ -95,8 +109,9 @@ func NewServer(g *Game, config ServerConfig) (*Server, error) {
 			s.store.Adopt(e)
 			s.store.HighWater = max(s.store.HighWater, ghost.ID)
 		}
-		s.store.Origin = s.store.HighWater
 	}
+	s.store.HighWater = cmp.Or(mark, s.store.HighWater)
+	s.store.Origin = s.store.HighWater
 	return s, nil
 }
 
@@ -139,6 +154,7 @@ func (s *Server) Step(now time.Duration) {
 	clear(s.entries)
 	s.entries = s.entries[:0]
 	s.schedule.Step()
+	s.carrier.endTick()
 	s.tendPeers(now, false)
 }
 

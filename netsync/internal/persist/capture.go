@@ -143,10 +143,10 @@ func (c *Capture) addState(e *encoder, s *Schema, state ecs.State) (err error) {
 	return err
 }
 
-// belongsToGame is false for the state of netsync's own systems, which is about peers, and for
+// belongsToGame is false for the state of netsync's own systems and types, which is about peers, and for
 // events that were posted from outside, which every listener has seen by the end of a tick.
 func belongsToGame(state ecs.State) bool {
-	return !strings.HasPrefix(state.Name, "netsync.") && !strings.HasPrefix(state.Name, "/")
+	return !strings.HasPrefix(state.Name, "netsync.") && !strings.Contains(state.Name, "/netsync.") && !strings.HasPrefix(state.Name, "/")
 }
 
 // Unsaveable returns an error for each local and event of the game that saves leave out.

@@ -32,6 +32,8 @@ type Config struct {
 	MaxEntityBytes int
 	// Report is told of a value that cannot travel as it is. what is the same each time for one cause.
 	Report func(e ecs.Entity, what string, value any)
+	// Leaving, if set, is called just before an entity is despawned or loses its NetGhost.
+	Leaving func(e ecs.Entity)
 }
 
 // Store holds the replicated entities.
@@ -157,6 +159,9 @@ func (s *Store) create(e ecs.Entity, claimed components.NetID) *entity {
 
 // leaving takes an entity's last state, in case a call of this tick is about it.
 func (s *Store) leaving(e ecs.Entity) {
+	if s.config.Leaving != nil {
+		s.config.Leaving(e)
+	}
 	record := s.refresh(e)
 	record.dying = true
 	s.byEntity[e.Index()] = 0
