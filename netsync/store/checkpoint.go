@@ -1,0 +1,147 @@
+package store
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/haunt/haunt/netsync/internal/persist"
+)
+
+const (
+	// partSize fits the 1 MB that a NATS server takes by default.
+	partSize = 512 << 10
+	// maxCheckpoint bounds what a damaged or hostile file can unpack to.
+	maxCheckpoint = 1 << 30
+)
+
+// checkpoint is a room and its players at one tick.
+type checkpoint struct {
+	// World is empty for a game that persists nothing.
+	World   []byte
+	Players []savedPlayer
+}
+
+// savedPlayer is the record of a player whom the room held, as of the checkpoint.
+type savedPlayer struct {
+	Identity string
+	Claim    string
+	Data     []byte
+	// Next is the room that the player is moving to, if any.
+	Next string
+}
+
+func (c *checkpoint) player(claim string) *savedPlayer {
+	if i := slices.IndexFunc(c.Players, func(p savedPlayer) bool { return p.Claim == claim }); i >= 0 {
+		return &c.Players[i]
+	}
+	return nil
+}
+
+func (c *checkpoint) pack() ([]byte, error) {
+	data, err := persist.Marshal(c)
+	if err != nil {
+		return nil, err
+	}
+	if len(data) > maxCheckpoint {
+		return nil, fmt.Errorf("the save has %d bytes, and the limit is %d", len(data), maxCheckpoint)
+	}
+	var packed bytes.Buffer
+	w, err := gzip.NewWriterLevel(&packed, gzip.BestSpeed)
+	if err != nil {
+		return nil, err
+	}
+	_, err = w.Write(data)
+	err = errors.Join(err, w.Close())
+	return packed.Bytes(), err
+}
+
+func unpack(packed []byte) (*checkpoint, error) {
+	var data []byte
+	r, err := gzip.NewReader(bytes.NewReader(packed))
+	if err == nil {
+		data, err = io.ReadAll(io.LimitReader(r, maxCheckpoint+1))
+	}
+	if err == nil && len(data) > maxCheckpoint {
+		err = errors.New("it is too large")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	c := &checkpoint{}
+	return c, persist.Unmarshal(data, c)
+}
+
+// parts names the keys that hold a packed checkpoint. They are written once, and count only
+// when the room's head points to them.
+type parts struct {
+	Epoch, Attempt uint64
+	Count          int
+}
+
+func partPrefix(room string) string { return "part." + word(room) + "." }
+
+func (p parts) key(room string, i int) string {
+	return fmt.Sprintf("%s%d.%d.%d", partPrefix(room), p.Epoch, p.Attempt, i)
+}
+
+// readCheckpoint returns ErrConflict if the room has been saved again, and these parts removed.
+func readCheckpoint(ctx context.Context, data Backend, room string, p parts) (*checkpoint, error) {
+	if p.Count == 0 {
+		return &checkpoint{}, nil
+	}
+	var packed []byte
+	for i := range p.Count {
+		part, revision, err := data.Get(ctx, p.key(room, i))
+		if err != nil {
+			return nil, err
+		}
+		if revision == 0 {
+			if now, _, err := read[head](ctx, data, roomKey(room)); err != nil || now.Checkpoint != p {
+				return nil, cmp.Or(err, ErrConflict)
+			}
+			return nil, fmt.Errorf("%w: part %d of %d is missing", ErrDamaged, i+1, p.Count)
+		}
+		packed = append(packed, part...)
+	}
+	return unpack(packed)
+}
+
+// commit makes a packed checkpoint the room's save. An empty one removes the save.
+func (c *claim) commit(ctx context.Context, packed []byte) error {
+	c.attempts++
+	p := parts{Epoch: c.head.Epoch, Attempt: c.attempts}
+	for part := range slices.Chunk(packed, partSize) {
+		if _, err := c.data.Put(ctx, p.key(c.room, p.Count), part, 0); err != nil {
+			if !errors.Is(err, ErrUnavailable) { // the disk may be full, so give the space back
+				c.sweep(ctx, func(epoch, attempt uint64) bool { return epoch == p.Epoch && attempt == p.Attempt })
+			}
+			return err
+		}
+		p.Count++
+	}
+	if err := c.update(ctx, func(h *head) { h.Checkpoint = p }); err != nil {
+		return err
+	}
+	// Only earlier ones: later ones would be a successor's.
+	c.sweep(ctx, func(epoch, attempt uint64) bool { return epoch < p.Epoch || epoch == p.Epoch && attempt < p.Attempt })
+	return nil
+}
+
+// sweep removes parts. What it fails to remove, the next one will.
+func (c *claim) sweep(ctx context.Context, unwanted func(epoch, attempt uint64) bool) {
+	keys, _ := c.data.Keys(ctx, partPrefix(c.room))
+	for _, key := range keys {
+		var epoch, attempt uint64
+		_, err := fmt.Sscanf(strings.TrimPrefix(key, partPrefix(c.room)), "%d.%d.", &epoch, &attempt)
+		if err == nil && unwanted(epoch, attempt) && c.data.Delete(ctx, key, 0) != nil {
+			return
+		}
+	}
+}

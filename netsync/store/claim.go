@@ -1,0 +1,103 @@
+package store
+
+import (
+	"context"
+	"errors"
+)
+
+const roomPrefix = "room."
+
+// head is the value under a room's key. Claiming, saving, fencing and releasing the room are
+// each one write of it, so they cannot interleave.
+type head struct {
+	// Host is the session that runs the room, unless that has lapsed.
+	Host string
+	// Epoch counts the claims.
+	Epoch      uint64
+	Checkpoint parts
+}
+
+// claim is this host's right to write a room. One goroutine uses it at a time.
+type claim struct {
+	data     Backend
+	room     string
+	session  *session
+	head     head
+	revision uint64
+	attempts uint64 // at a checkpoint
+}
+
+func roomKey(room string) string { return roomPrefix + word(room) }
+
+// claimRoom takes a room that no living host runs, if it is placed here.
+func (s *Store) claimRoom(ctx context.Context, room string) (c *claim, err error) {
+	c = &claim{data: s.shared.Data, room: room, session: s.current()}
+	err = untilNoConflict(ctx, func() error {
+		if c.head, c.revision, err = read[head](ctx, c.data, roomKey(room)); err != nil {
+			return err
+		}
+		host, err := s.host(ctx, c.head.Host)
+		if err != nil {
+			return err
+		}
+		if host == nil {
+			host = new(hostInfo)
+			if *host, err = s.place(ctx, room); err != nil {
+				return err
+			}
+		}
+		if host.ID != c.session.id {
+			return s.redirect(*host)
+		}
+		if err := s.Err(); err != nil {
+			return err
+		}
+		c.head = head{Host: c.session.id, Epoch: c.head.Epoch + 1, Checkpoint: c.head.Checkpoint}
+		c.revision, err = write(ctx, c.data, roomKey(room), c.head, c.revision)
+		return err
+	})
+	return c, err
+}
+
+// update changes the head, unless the room has been taken from this host.
+func (c *claim) update(ctx context.Context, change func(*head)) error {
+	return untilNoConflict(ctx, func() error {
+		next := c.head
+		change(&next)
+		revision, err := write(ctx, c.data, roomKey(c.room), next, c.revision)
+		if err == nil {
+			c.head, c.revision = next, revision
+		}
+		if !errors.Is(err, ErrConflict) {
+			return err
+		}
+		stored, revision, err := read[head](ctx, c.data, roomKey(c.room))
+		if err != nil {
+			return err
+		}
+		if stored.Host != c.head.Host || stored.Epoch != c.head.Epoch {
+			return ErrLeaseLost
+		}
+		c.head, c.revision = stored, revision // a write of this host's that seemed to fail was made
+		return ErrConflict
+	})
+}
+
+// release lets any host claim the room. One that has no save leaves nothing behind.
+func (c *claim) release(ctx context.Context) error {
+	err := c.update(ctx, func(h *head) { h.Host = "" })
+	if errors.Is(err, ErrLeaseLost) {
+		return nil
+	}
+	if err == nil && c.head.Checkpoint.Count == 0 {
+		err = c.data.Delete(ctx, roomKey(c.room), c.revision)
+	}
+	return err
+}
+
+// fence takes a room from its host, which can then save no more.
+func (s *Store) fence(ctx context.Context, room string, h head, revision uint64) error {
+	h.Host = ""
+	_, err := write(ctx, s.shared.Data, roomKey(room), h, revision)
+	return err
+}

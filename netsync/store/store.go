@@ -1,0 +1,190 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+)
+
+// DefaultAutosave is the time between a room's checkpoints, unless a [Config] says otherwise.
+const DefaultAutosave = 10 * time.Second
+
+// Config sets up a store. The zero value works for a host that runs alone.
+type Config struct {
+	// URL is where clients reach this host, and no other. A cluster needs it for redirects.
+	URL string
+	// Autosave is the time between a room's checkpoints, and so the most that a crash loses.
+	Autosave time.Duration
+	// Logger gets failed saves, lost leases and notes on loading.
+	Logger zerolog.Logger
+}
+
+// Shared is the storage that the hosts of a cluster have in common.
+type Shared struct {
+	// Data keeps saves and records.
+	Data Backend
+	// Leases forgets each key when Lease has passed since it was last written.
+	Leases Backend
+	Lease  time.Duration
+	// Close, if set, is called when the store has closed.
+	Close func() error
+}
+
+// Store is one host's access to saves, records and the directory of rooms. Any goroutine may
+// call its methods.
+type Store struct {
+	config Config
+	shared Shared
+
+	background context.Context
+	stop       context.CancelFunc
+	tasks      sync.WaitGroup
+
+	announcing sync.Mutex // held across a write of the host's lease
+
+	mu       sync.Mutex
+	session  *session
+	rooms    map[string]*tenancy
+	draining bool
+	closed   bool
+}
+
+// tenancy is this host's use of a room's name, from before its claim until after its release.
+type tenancy struct {
+	room *Room // nil until it is claimed
+	over chan struct{}
+}
+
+// Memory returns a store that ends with the process. Until then it keeps closed rooms and
+// absent players, as the others do.
+func Memory(config Config) *Store { return alone(newMemory(), nil, config) }
+
+// alone makes the store of a host that has its data to itself. The leases end with the process,
+// so after a crash every room is free at once.
+func alone(data Backend, closeData func() error, config Config) *Store {
+	return newStore(Shared{Data: data, Leases: newMemory(), Close: closeData}, config)
+}
+
+func newStore(shared Shared, config Config) *Store {
+	config.Autosave = cmp.Or(max(config.Autosave, 0), DefaultAutosave)
+	s := &Store{config: config, shared: shared, rooms: map[string]*tenancy{}, session: newSession()}
+	s.background, s.stop = context.WithCancel(context.Background())
+	return s
+}
+
+// Join makes this host one of a cluster. Package cluster calls it for NATS.
+func Join(ctx context.Context, shared Shared, config Config) (*Store, error) {
+	if shared.Data == nil || shared.Leases == nil || shared.Lease < minLease {
+		return nil, fmt.Errorf("store: a cluster needs both backends, and a lease of at least %v", minLease)
+	}
+	if config.URL == "" {
+		return nil, errors.New("store: a host in a cluster needs a URL, to which others redirect clients")
+	}
+	s := newStore(shared, config)
+	err := s.register(ctx)
+	if err == nil {
+		err = s.announce(ctx)
+	}
+	if err != nil {
+		s.stop()
+		return nil, fmt.Errorf("store: cannot join the cluster: %w", err)
+	}
+	s.spawn(s.heartbeat)
+	s.spawn(s.stayKnown)
+	return s, nil
+}
+
+func (s *Store) clustered() bool { return s.shared.Lease > 0 }
+
+// spawn runs a task that Close cancels and waits for. It is false once the store is closed.
+func (s *Store) spawn(task func(ctx context.Context)) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.closed {
+		s.tasks.Go(func() { task(s.background) })
+	}
+	return !s.closed
+}
+
+// Err is nil while the host can open rooms, and otherwise wraps [ErrUnavailable] with the reason.
+func (s *Store) Err() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.draining || s.closed {
+		return fmt.Errorf("%w: this host is stopping", ErrUnavailable)
+	}
+	return s.session.err()
+}
+
+// Drain tells the cluster to place no more rooms on this host. Close its rooms next: each is
+// then opened on another host when a client asks for it.
+func (s *Store) Drain(ctx context.Context) error {
+	s.mu.Lock()
+	s.draining = true
+	s.mu.Unlock()
+	return s.announce(ctx)
+}
+
+// Close gives up the host's lease. Close the rooms first: one that is still open is left as a
+// crash would leave it.
+func (s *Store) Close(ctx context.Context) (err error) {
+	s.mu.Lock()
+	again := s.closed
+	s.closed = true
+	s.mu.Unlock()
+	if again {
+		return nil
+	}
+	s.stop()
+	s.tasks.Wait()
+	session := s.current()
+	session.end()
+	if s.clustered() {
+		err = s.shared.Leases.Delete(ctx, hostPrefix+session.id, 0)
+	}
+	if s.shared.Close != nil {
+		err = errors.Join(err, s.shared.Close())
+	}
+	return err
+}
+
+// occupy takes a room's name on this host, or returns the tenancy that has it.
+func (s *Store) occupy(name string) (t *tenancy, taken bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if t = s.rooms[name]; t != nil {
+		return t, false
+	}
+	s.rooms[name] = &tenancy{over: make(chan struct{})}
+	return s.rooms[name], true
+}
+
+func (s *Store) vacate(name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	close(s.rooms[name].over)
+	delete(s.rooms, name)
+}
+
+// pause waits, and is false if the context ends first.
+func pause(ctx context.Context, d time.Duration) bool {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func (s *Store) stopping() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.draining || s.closed
+}
