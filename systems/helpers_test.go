@@ -109,8 +109,13 @@ type player struct {
 
 func (y *yard) join(name string, link nettest.Link) *player {
 	y.t.Helper()
-	p := &player{Player: y.JoinWith(nettest.PlayerConfig{Link: link, Client: netsync.ClientConfig{Name: name}}), yard: y}
-	y.until(name+" has joined", p.Synced)
+	return y.joinWith(nettest.PlayerConfig{Link: link, Client: netsync.ClientConfig{Name: name}})
+}
+
+func (y *yard) joinWith(config nettest.PlayerConfig) *player {
+	y.t.Helper()
+	p := &player{Player: y.JoinWith(config), yard: y}
+	y.until("the player has joined", p.Synced)
 	for e := range ecs.Each[components.Player](y.World()) {
 		if get[components.NetGhost](y, e).Owner == p.PeerID() {
 			p.body = e
