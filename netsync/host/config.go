@@ -1,0 +1,162 @@
+package host
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/netip"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/haunt/haunt/netsync"
+	"github.com/haunt/haunt/netsync/internal/signalling"
+	"github.com/haunt/haunt/netsync/rtc"
+	"github.com/haunt/haunt/netsync/store"
+)
+
+// Config sets a [Host] up. The zero value serves guests on this machine, and keeps saves in memory.
+type Config struct {
+	// Logger gets every message, pion's included. The zero value discards them.
+	Logger zerolog.Logger
+	// Page, if set, is served at every path that is not the host's own.
+	Page fs.FS
+
+	// UDPAddr is where WebRTC listens for all rooms, such as ":7000" for every interface. Empty
+	// means a free port on loopback.
+	UDPAddr string
+	// PublicAddrs are what clients are told to send UDP to, when the host is behind NAT or in a
+	// container. Each is an IP address, with a port if that differs from the bound one.
+	PublicAddrs []string
+	// ICEServers are passed on to clients. The host itself contacts none.
+	ICEServers []rtc.ICEServer
+	// DisableWebRTC opens no UDP port, so clients use WebSockets at once.
+	DisableWebRTC bool
+
+	// Authenticate decides who gets in. Without it, everyone does, as a guest.
+	Authenticate Authenticator
+	// Origins are the other sites whose pages may join, such as "https://game.example" or
+	// "https://*.game.example", or "*" for all. Pages of the host and of its cluster always may.
+	Origins []string
+	// TrustedProxies are the reverse proxies whose X-Forwarded-For is believed.
+	TrustedProxies []netip.Prefix
+	// Limits bound what clients can make the host hold.
+	Limits Limits
+
+	// Rooms says whether a room of that name may exist, and what it is like. Without it, every name
+	// may. It is called often, on many goroutines, and must give the same answer each time.
+	Rooms func(name string) (RoomConfig, bool)
+	// DefaultRoom is opened for a player who names no room, when none has space. Further ones get
+	// "-2", "-3" and so on after the name. Empty means "main".
+	DefaultRoom string
+	// Server is the pattern for each room's server. Its Limits.Timeout is the grace period for a
+	// resume. Each room's seed is made from its name and this Seed, and zero means a random one.
+	Server netsync.ServerConfig
+	// Store keeps saves and player records, and may join the host to a cluster. Close it after the
+	// host. Nil means one in memory.
+	Store *store.Store
+	// OnOpen is called on a room's goroutine, before its first tick, and returns the hooks for that room.
+	OnOpen func(room *Room, server *netsync.Server) RoomHooks
+
+	// Lag is added to every peer's round trip, half each way, to try a game on a bad link.
+	Lag time.Duration
+	// Loss is the share of datagrams to drop each way, from 0 to 1.
+	Loss float64
+}
+
+// Limits are a host's caps. Zero means the default, which is in brackets.
+type Limits struct {
+	// Peers is the most peers in all rooms together (1,024).
+	Peers int
+	// RoomPeers is the most peers in a room, unless its [RoomConfig] says otherwise (256).
+	RoomPeers int
+	// Rooms is the most rooms open at once (64).
+	Rooms int
+	// Handshakes is the most clients that have asked to join and have no connection yet (256).
+	Handshakes int
+	// JoinsPerSecond and JoinBurst limit the requests of one address (4 and 64). While both are
+	// zero, the host's own machine is exempt.
+	JoinsPerSecond float64
+	JoinBurst      int
+	// EmptyRoom is how long a room stays open without peers (10 seconds).
+	EmptyRoom time.Duration
+}
+
+// Access says how players get into a room.
+type Access uint8
+
+// The ways into a room. A [netsync.Transfer] leads into any, and a player may always return to the last.
+const (
+	// Open rooms are listed, and given to players who name no room.
+	Open Access = iota
+	// ByName rooms are listed, and joined by naming them.
+	ByName
+	// Private rooms are not listed, and naming one does not let a player in.
+	Private
+)
+
+// RoomConfig describes one room. The zero value is an open room of the host's game.
+type RoomConfig struct {
+	// Define replaces the host's definition of the game.
+	Define func(*netsync.Game)
+	// MaxPeers replaces [Limits.RoomPeers].
+	MaxPeers int
+	Access   Access
+}
+
+// RoomHooks watch one room from its own goroutine. Any may be nil.
+type RoomHooks struct {
+	BeforeTick func()
+	// AfterTick is told how long the tick took.
+	AfterTick func(took time.Duration)
+	// Closed is called last, with the fault that ended the room, if one did.
+	Closed func(err error)
+}
+
+func (c Config) withDefaults() Config {
+	c.DefaultRoom = cmp.Or(c.DefaultRoom, "main")
+	c.Limits = Limits{
+		Peers:          cmp.Or(c.Limits.Peers, 1024),
+		RoomPeers:      cmp.Or(c.Limits.RoomPeers, 256),
+		Rooms:          cmp.Or(c.Limits.Rooms, 64),
+		Handshakes:     cmp.Or(c.Limits.Handshakes, 256),
+		JoinsPerSecond: cmp.Or(c.Limits.JoinsPerSecond, 4),
+		JoinBurst:      cmp.Or(c.Limits.JoinBurst, 64),
+		EmptyRoom:      cmp.Or(c.Limits.EmptyRoom, 10*time.Second),
+	}
+	return c
+}
+
+func (c Config) check() error {
+	l := c.Limits
+	switch _, allowed := c.room(c.DefaultRoom); {
+	case min(l.Peers, l.RoomPeers, l.Rooms, l.Handshakes, l.JoinBurst) < 0 || !(l.JoinsPerSecond > 0) || l.EmptyRoom < 0:
+		return fmt.Errorf("host: no limit can be negative: %+v", l)
+	case c.Lag < 0:
+		return fmt.Errorf("host: a lag of %v is negative", c.Lag)
+	case !(c.Loss >= 0 && c.Loss < 1):
+		return fmt.Errorf("host: a loss of %g%% is not from 0 to under 100%%", 100*c.Loss)
+	case !allowed:
+		return fmt.Errorf("host: the default room %q cannot exist: %w", c.DefaultRoom,
+			cmp.Or(signalling.CheckRoomName(c.DefaultRoom), errors.New("the game's Rooms function refuses it")))
+	}
+	return checkOrigins(c.Origins)
+}
+
+// room describes the room of that name, if it may exist.
+func (c Config) room(name string) (config RoomConfig, allowed bool) {
+	if allowed = signalling.CheckRoomName(name) == nil; allowed && c.Rooms != nil {
+		config, allowed = c.Rooms(name)
+	}
+	config.MaxPeers = cmp.Or(config.MaxPeers, c.Limits.RoomPeers)
+	return config, allowed
+}
+
+// defineFor returns the room's own definition if it has one.
+func (c Config) defineFor(room string, otherwise func(*netsync.Game)) func(*netsync.Game) {
+	if config, _ := c.room(room); config.Define != nil {
+		return config.Define
+	}
+	return otherwise
+}

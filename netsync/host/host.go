@@ -1,0 +1,177 @@
+// Package host runs a game's rooms in real time, and lets clients in over WebRTC and WebSockets.
+//
+// [Main] is a whole program: it serves the game, and has commands that run bots and print the
+// schedule. [New] gives the [http.Handler] alone, to mount in a server of your own.
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/haunt/haunt/netsync"
+	"github.com/haunt/haunt/netsync/rtc"
+	"github.com/haunt/haunt/netsync/store"
+)
+
+// redirectLinger is how long a drained host keeps answering, so that its clients hear of hosts
+// that started after they joined.
+const redirectLinger = time.Second
+
+// Host serves a game. Mount it at "/haunt/", or at "/" to get its page and "/healthz" too.
+// Its methods are safe for concurrent use.
+type Host struct {
+	config      Config
+	log         zerolog.Logger
+	define      func(*netsync.Game)
+	start       time.Time
+	store       *store.Store
+	ownsStore   bool
+	udp         *rtc.Listener // nil without WebRTC
+	routes      *http.ServeMux
+	joinRate    joinRate
+	exemptLocal bool
+	local       *localServer
+	goroutines  sync.WaitGroup
+
+	shutdown    sync.Once
+	shutdownErr error
+
+	mu         sync.Mutex
+	stopping   bool
+	rooms      map[string]*Room
+	peers      int                   // the places held in all rooms
+	joining    map[string]bool       // identities whose request is being answered
+	players    map[string]*session   // by identity
+	sessions   map[string]*session   // by resume secret
+	tickets    map[string]*handshake // by ticket
+	handshakes int
+	endings    endings
+}
+
+// New checks the game's definition and opens the UDP port. Rooms open when players come.
+// End the host with [Host.Shutdown].
+func New(define func(*netsync.Game), config Config) (*Host, error) {
+	exemptLocal := config.Limits.JoinsPerSecond == 0 && config.Limits.JoinBurst == 0
+	config = config.withDefaults()
+	config.Server.Seed = cmp.Or(config.Server.Seed, rand.Uint64())
+	if err := config.check(); err != nil {
+		return nil, err
+	}
+	h := &Host{
+		config: config, log: config.Logger, define: define, start: time.Now(), store: config.Store,
+		joinRate:    joinRate{perSecond: config.Limits.JoinsPerSecond, burst: config.Limits.JoinBurst},
+		exemptLocal: exemptLocal,
+		rooms:       map[string]*Room{},
+		joining:     map[string]bool{},
+		players:     map[string]*session{},
+		sessions:    map[string]*session{},
+		tickets:     map[string]*handshake{},
+	}
+	if _, err := scheduleOf(h.defineFor(config.DefaultRoom)); err != nil {
+		return nil, err
+	}
+	if !config.DisableWebRTC {
+		var err error
+		if h.udp, err = rtc.Listen(rtc.ListenConfig{Addr: config.UDPAddr, PublicAddrs: config.PublicAddrs, Logger: h.log}); err != nil {
+			return nil, fmt.Errorf("host: opening the UDP port: %w", err)
+		}
+	}
+	if h.ownsStore = h.store == nil; h.ownsStore {
+		h.store = store.Memory(store.Config{Logger: h.log})
+	}
+	h.routes = h.newRoutes()
+	h.local = newLocalServer(h)
+	return h, nil
+}
+
+func (h *Host) defineFor(room string) func(*netsync.Game) { return h.config.defineFor(room, h.define) }
+
+func (h *Host) now() time.Duration { return time.Since(h.start) }
+
+// Rooms returns the rooms that are running on this host, by name.
+func (h *Host) Rooms() []*Room {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	rooms := slices.SortedFunc(maps.Values(h.rooms), func(a, b *Room) int { return cmp.Compare(a.name, b.name) })
+	return slices.DeleteFunc(rooms, func(r *Room) bool { return r.state != running })
+}
+
+// Kick ends the session of an identity, with a reason that its client is shown, and reports
+// whether it had one on this host. To keep a player out, refuse them in [Config.Authenticate] too.
+// A system kicks by emitting [netsync.Kick].
+func (h *Host) Kick(identity, reason string) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	s := h.players[identity]
+	if s != nil {
+		s.condemn(netsync.Reason{Code: netsync.CodeKicked, Text: reason})
+	}
+	return s != nil
+}
+
+// Shutdown refuses new players, saves and closes every room, and tells the peers why. In a cluster
+// they carry on at another host. If ctx ends first, it closes the connections and returns ctx's
+// error. Keep serving HTTP until it returns. Later calls return the first one's result.
+func (h *Host) Shutdown(ctx context.Context) error {
+	h.shutdown.Do(func() { h.shutdownErr = h.stop(ctx) })
+	return h.shutdownErr
+}
+
+func (h *Host) stop(ctx context.Context) error {
+	h.mu.Lock()
+	h.stopping = true
+	rooms, hadPeers := slices.Collect(maps.Values(h.rooms)), h.peers > 0
+	h.mu.Unlock()
+	if err := h.store.Drain(ctx); err != nil {
+		h.log.Warn().Err(err).Msg("could not tell the cluster that this host is stopping")
+	}
+	for _, r := range rooms {
+		close(r.stop)
+	}
+	var errs []error
+	for _, r := range rooms {
+		if err := await(ctx, r.closed); err != nil {
+			errs = append(errs, fmt.Errorf("host: room %s has not closed: %w", r.name, err))
+		} else if r.saveErr != nil {
+			errs = append(errs, fmt.Errorf("host: saving room %s: %w", r.name, r.saveErr))
+		}
+	}
+	if hadPeers && len(h.hosts(ctx)) > 0 {
+		linger, cancel := context.WithTimeout(ctx, redirectLinger)
+		<-linger.Done()
+		cancel()
+	}
+	h.local.close()
+	finished := make(chan struct{})
+	go func() {
+		defer close(finished)
+		h.goroutines.Wait()
+	}()
+	errs = append(errs, await(ctx, finished))
+	if h.udp != nil {
+		errs = append(errs, h.udp.Close())
+	}
+	if h.ownsStore {
+		errs = append(errs, h.store.Close(ctx))
+	}
+	return errors.Join(errs...)
+}
+
+func await(ctx context.Context, done <-chan struct{}) error {
+	select {
+	case <-done:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}

@@ -1,0 +1,190 @@
+package host
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/haunt/haunt/netsync/internal/signalling"
+	"github.com/haunt/haunt/netsync/js"
+	"github.com/haunt/haunt/netsync/store"
+)
+
+const (
+	bodyTimeout = 10 * time.Second
+	// answerTimeout is under the time that clients wait, so that they hear the reason.
+	answerTimeout = 4 * time.Second
+)
+
+// ServeHTTP answers the requests of docs/signalling.md, and serves the page.
+func (h *Host) ServeHTTP(w http.ResponseWriter, r *http.Request) { h.routes.ServeHTTP(w, r) }
+
+func (h *Host) newRoutes() *http.ServeMux {
+	mux := http.NewServeMux()
+	mux.Handle("POST "+signalling.JoinPath, h.guarded(h.serveJoin))
+	mux.Handle("GET "+signalling.RoomsPath, h.guarded(h.serveRooms))
+	mux.HandleFunc("GET "+signalling.SocketPath, h.serveSocket)
+	mux.HandleFunc("OPTIONS "+signalling.Prefix, servePreflight)
+	mux.HandleFunc("GET /healthz", h.serveHealth)
+	scripts := http.StripPrefix(signalling.Prefix, http.FileServerFS(js.Files))
+	mux.HandleFunc("GET "+signalling.Prefix, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Access-Control-Allow-Origin", "*") // Pages elsewhere import these modules.
+		scripts.ServeHTTP(w, r)
+	})
+	if h.config.Page != nil {
+		mux.Handle("GET /", http.FileServerFS(h.config.Page))
+	}
+	return mux
+}
+
+// guarded puts the origin check and the join rate before a handler, and writes its result as JSON.
+func (h *Host) guarded(serve func(context.Context, *http.Request, Credentials) (any, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		// A page of another origin can read only its refusal, which tells its author what to configure.
+		w.Header().Set("Access-Control-Allow-Origin", "*")
+		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Content-Type", "application/json")
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout)) // A wrapped writer may not support it.
+		ctx, cancel := context.WithTimeout(r.Context(), answerTimeout)
+		defer cancel()
+
+		who := Credentials{Addr: clientAddr(r, h.config.TrustedProxies), Request: r}
+		var result any
+		err := h.checkRate(who)
+		if err == nil {
+			err = h.checkOrigin(ctx, r)
+		}
+		if err == nil {
+			result, err = serve(ctx, r, who)
+		}
+		if err != nil {
+			refusal := h.refusalFor(err)
+			h.logRefusal(who, refusal)
+			w.WriteHeader(statusOf(refusal.Code))
+			result = refusal
+		}
+		_ = json.NewEncoder(w).Encode(result) // A client that has gone is timed out.
+	}
+}
+
+func (h *Host) checkRate(who Credentials) error {
+	if isInProcess(who.Request) || h.exemptLocal && isThisMachine(who.Addr, who.Request) {
+		return nil
+	}
+	if wait := h.joinRate.take(who.Addr, time.Now()); wait > 0 {
+		return refuse(signalling.Rate, "too many joins from your address").RetryAfter(wait)
+	}
+	return nil
+}
+
+func (h *Host) serveJoin(ctx context.Context, r *http.Request, who Credentials) (any, error) {
+	body, err := io.ReadAll(io.LimitReader(r.Body, signalling.MaxRequest+1))
+	if err != nil {
+		return nil, refuse(signalling.BadRequest, "the join request did not arrive whole")
+	}
+	request, err := signalling.ParseRequest(body)
+	if err != nil {
+		return nil, refuse(signalling.BadRequest, "%v", err)
+	}
+	who.Token = request.Token
+	return h.join(ctx, request, who)
+}
+
+func (h *Host) serveRooms(ctx context.Context, r *http.Request, who Credentials) (any, error) {
+	if h.config.Authenticate != nil {
+		who.Token = strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+		if _, err := h.authenticate(ctx, who); err != nil {
+			return nil, err
+		}
+	}
+	rooms, err := h.directory(ctx)
+	list := signalling.RoomList{Rooms: []signalling.Room{}}
+	for _, room := range rooms {
+		if room.access != Private {
+			list.Rooms = append(list.Rooms, room.Room)
+		}
+	}
+	return list, err
+}
+
+func servePreflight(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("Access-Control-Allow-Origin", "*") // The request that follows is checked.
+	w.Header().Set("Access-Control-Allow-Headers", "Authorization, Content-Type")
+	w.Header().Set("Access-Control-Max-Age", "3600")
+	w.WriteHeader(http.StatusNoContent)
+}
+
+func (h *Host) serveHealth(w http.ResponseWriter, _ *http.Request) {
+	if h.isStopping() {
+		http.Error(w, "the host is stopping", http.StatusServiceUnavailable)
+	} else if err := h.store.Err(); err != nil {
+		http.Error(w, h.refusalFor(err).Message, http.StatusServiceUnavailable)
+	} else {
+		_, _ = io.WriteString(w, "ok\n")
+	}
+}
+
+func (h *Host) isStopping() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.stopping
+}
+
+func refuse(code, format string, args ...any) *signalling.Refusal {
+	return &signalling.Refusal{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+func unavailable(message string) *signalling.Refusal {
+	return refuse(signalling.Unavailable, "%s", message).RetryAfter(500 * time.Millisecond)
+}
+
+func errStopping() error { return unavailable("the host is stopping") }
+
+// refusalFor words an error for a client. The causes of the host's own faults stay in the log.
+func (h *Host) refusalFor(err error) *signalling.Refusal {
+	if refusal, ok := errors.AsType[*signalling.Refusal](err); ok {
+		return refusal
+	}
+	if errors.Is(err, store.ErrUnavailable) || errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
+		h.log.Debug().Err(err).Msg("a request could not be answered")
+		return unavailable("the store is unreachable, or the room or the player is still held elsewhere")
+	}
+	h.log.Error().Err(err).Msg("a request failed")
+	return refuse(signalling.Failed, "the room or the player's record could not be opened; the host's log says why")
+}
+
+func (h *Host) logRefusal(who Credentials, refusal *signalling.Refusal) {
+	event := h.log.Info()
+	if refusal.RetryMs > 0 { // These come in floods.
+		event = h.log.Debug()
+	}
+	event.Str("addr", addrText(who.Addr)).Str("code", refusal.Code).Str("reason", refusal.Message).Msg("refused a client")
+}
+
+func statusOf(code string) int {
+	switch code {
+	case signalling.BadRequest:
+		return http.StatusBadRequest
+	case signalling.Unauthorized:
+		return http.StatusUnauthorized
+	case signalling.Origin:
+		return http.StatusForbidden
+	case signalling.NoRoom:
+		return http.StatusNotFound
+	case signalling.RoomFull:
+		return http.StatusConflict
+	case signalling.Ended:
+		return http.StatusGone
+	case signalling.Rate:
+		return http.StatusTooManyRequests
+	case signalling.Failed:
+		return http.StatusInternalServerError
+	}
+	return http.StatusServiceUnavailable
+}

@@ -1,0 +1,153 @@
+package host
+
+import (
+	"slices"
+	"time"
+
+	"github.com/haunt/haunt/ecs"
+	"github.com/haunt/haunt/netsync"
+	"github.com/haunt/haunt/netsync/store"
+)
+
+// overloadLogGap keeps a struggling room from spending its time on the log.
+const overloadLogGap = 5 * time.Second
+
+// loop ticks until the room is empty, the host stops, or the store says that the room is no longer ours.
+func (r *Room) loop() error {
+	r.lastInUse = r.host.now()
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for r.storeErr == nil {
+		select {
+		case command := <-r.commands:
+			command()
+		case <-r.stop:
+			return nil
+		case <-timer.C:
+			began := r.host.now()
+			if r.paused {
+				r.idle()
+			} else {
+				r.runTick()
+			}
+			now := r.host.now()
+			r.keepPace(now, now-began)
+			if r.isAbandoned(now) {
+				return nil
+			}
+			timer.Reset(r.pace.due() - now)
+		}
+	}
+	return r.storeErr
+}
+
+func (r *Room) runTick() {
+	began := r.host.now()
+	r.deliver()
+	if r.hooks.BeforeTick != nil {
+		r.hooks.BeforeTick()
+	}
+	r.server.Step(r.host.now())
+	for _, transfer := range ecs.Events[netsync.Transfer](r.server.World()) {
+		r.transfer(transfer)
+	}
+	r.storeErr = r.saved.AfterTick()
+	r.reap()
+	took := r.host.now() - began
+	r.statsMu.Lock()
+	r.stats.Ticks++
+	r.stats.Busy += took
+	r.stats.Peers = len(r.sessions)
+	r.statsMu.Unlock()
+	if r.hooks.AfterTick != nil {
+		r.hooks.AfterTick(took)
+	}
+}
+
+func (r *Room) idle() {
+	r.deliver()
+	r.server.Idle(r.host.now())
+	r.storeErr = r.saved.AfterTick()
+	r.reap()
+}
+
+func (r *Room) deliver() {
+	for _, s := range r.sessions {
+		s.unread.Drain(s.receive)
+	}
+}
+
+func (r *Room) keepPace(now, took time.Duration) {
+	late, skipped := r.pace.advance(now)
+	if !late {
+		return
+	}
+	r.statsMu.Lock()
+	r.stats.LateTicks++
+	r.stats.SkippedTicks += uint64(skipped)
+	stats := r.stats
+	r.statsMu.Unlock()
+	if now >= r.nextWarned {
+		r.nextWarned = now + overloadLogGap
+		r.log.Warn().Uint64("tick", r.tick()).Stringer("took", took).Int("peers", stats.Peers).
+			Uint64("lateTicks", stats.LateTicks).Uint64("skippedTicks", stats.SkippedTicks).Msg("room is overloaded")
+	}
+}
+
+// isAbandoned reports whether the room has been empty for long enough, and then admits no one more.
+func (r *Room) isAbandoned(now time.Duration) bool {
+	if len(r.sessions) > 0 || r.paused {
+		r.lastInUse = now
+	}
+	if now-r.lastInUse < r.host.config.Limits.EmptyRoom {
+		return false
+	}
+	r.host.mu.Lock()
+	defer r.host.mu.Unlock()
+	if r.places == 0 {
+		r.state = closing
+	}
+	return r.places == 0
+}
+
+func (r *Room) accept(s *session, seat *store.Seat) {
+	h := r.host
+	s.peer = r.server.Accept(netsync.PeerConfig{Identity: s.identity, Record: seat.Record(), Send: s.send}, h.now())
+	seat.Bind(s.peer)
+	s.receive = s.peer.Receive
+	s.log = r.log.With().Uint32("peer", uint32(s.peer.ID())).Logger()
+	r.sessions = append(r.sessions, s)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.sessions[s.secret], h.players[s.identity] = s, s
+}
+
+func (r *Room) transfer(t netsync.Transfer) {
+	i := slices.IndexFunc(r.sessions, func(s *session) bool { return s.peer.ID() == t.Peer })
+	if i < 0 || r.sessions[i].hasEnded() {
+		return
+	}
+	s := r.sessions[i]
+	if _, allowed := r.host.config.room(t.Room); !allowed {
+		s.log.Error().Uint64("tick", r.tick()).Str("to", t.Room).Msg("ignored a transfer to a room that cannot exist")
+		return
+	}
+	s.nextRoom = t.Room
+	s.peer.Close(netsync.Reason{Code: netsync.CodeMoved, Text: t.Room})
+}
+
+// reap carries out verdicts, and retires the sessions whose peers have ended.
+func (r *Room) reap() {
+	r.sessions = slices.DeleteFunc(r.sessions, func(s *session) bool {
+		if verdict := s.verdict.Load(); verdict != nil {
+			s.peer.Close(*verdict)
+		}
+		if s.hasEnded() {
+			s.retire(s.peer.Reason())
+		}
+		if s.peer.Done() {
+			s.hangUp()
+		}
+		return s.peer.Done()
+	})
+}

@@ -1,0 +1,63 @@
+package host
+
+import (
+	"context"
+
+	"github.com/haunt/haunt/netsync/internal/signalling"
+)
+
+// holdPlace takes one of a room's places, which keeps it open, and opens it if need be.
+func (h *Host) holdPlace(ctx context.Context, p player, name string) (*Room, error) {
+	for {
+		r, held, err := h.tryPlace(p, name)
+		if err != nil {
+			return nil, err
+		}
+		if !held {
+			if err := await(ctx, r.closed); err != nil {
+				return nil, unavailable("the room is being saved")
+			}
+			continue
+		}
+		if err = await(ctx, r.opened); err == nil {
+			err = r.openErr
+		}
+		if err != nil {
+			r.givePlaceBack()
+			return nil, err
+		}
+		return r, nil
+	}
+}
+
+func (h *Host) tryPlace(p player, name string) (r *Room, held bool, err error) {
+	config, _ := h.config.room(name)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	r = h.rooms[name]
+	earlier := h.players[p.identity] // Its place is about to be free.
+	switch {
+	case h.stopping:
+		return nil, false, errStopping()
+	case r != nil && r.state == closing:
+		return r, false, nil
+	case h.peers >= h.config.Limits.Peers && earlier == nil:
+		return nil, false, refuse(signalling.HostFull, "the host is full, with %d players", h.peers)
+	case r != nil && r.places >= config.MaxPeers && (earlier == nil || earlier.room != r):
+		return nil, false, refuse(signalling.RoomFull, "room %s is full, with %d players", name, r.places)
+	case r == nil && len(h.rooms) >= h.config.Limits.Rooms:
+		return nil, false, refuse(signalling.HostFull, "the host has %d rooms open, which is its limit", len(h.rooms))
+	case r == nil:
+		r = h.newRoom(name)
+	}
+	r.places++
+	h.peers++
+	return r, true, nil
+}
+
+func (r *Room) givePlaceBack() {
+	r.host.mu.Lock()
+	defer r.host.mu.Unlock()
+	r.places--
+	r.host.peers--
+}

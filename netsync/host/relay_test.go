@@ -1,0 +1,102 @@
+package host
+
+import (
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/netip"
+	"regexp"
+	"sync"
+	"sync/atomic"
+	"testing"
+)
+
+// relay is a published UDP port on loopback, in front of a host's real one. It can be cut.
+type relay struct {
+	public *net.UDPConn
+	target atomic.Pointer[netip.AddrPort] // nil drops everything
+	wg     sync.WaitGroup
+}
+
+func newRelay(t *testing.T) *relay {
+	t.Helper()
+	public, err := net.ListenUDP("udp", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := &relay{public: public}
+	r.wg.Go(r.forward)
+	t.Cleanup(func() {
+		_ = public.Close()
+		r.wg.Wait()
+	})
+	return r
+}
+
+// serveBehindNAT starts a host whose UDP port can be reached only through the relay, which starts
+// cut. The host also advertises its own address, and on loopback that has to be hidden.
+func serveBehindNAT(t *testing.T, config Config) (*rig, *relay) {
+	t.Helper()
+	nat := newRelay(t)
+	config.PublicAddrs = []string{nat.addr()}
+	return serveThrough(t, config, func(r *rig, w http.ResponseWriter, request *http.Request) {
+		if request.Method != http.MethodPost {
+			r.ServeHTTP(w, request)
+			return
+		}
+		recorder := httptest.NewRecorder()
+		r.ServeHTTP(recorder, request)
+		private := regexp.MustCompile(fmt.Sprintf(`a=candidate[^\\]* %d typ [^\\]*\\r\\n`, r.udp.Addr().Port()))
+		w.WriteHeader(recorder.Code)
+		_, _ = w.Write(private.ReplaceAll(recorder.Body.Bytes(), nil))
+	}), nat
+}
+
+func (r *relay) addr() string { return r.public.LocalAddr().String() }
+
+func (r *relay) connect(h *Host) { r.target.Store(new(h.udp.Addr())) }
+
+func (r *relay) cut() { r.target.Store(nil) }
+
+func (r *relay) forward() {
+	inner := map[netip.AddrPort]*net.UDPConn{}
+	defer func() {
+		for _, conn := range inner {
+			_ = conn.Close()
+		}
+	}()
+	buf := make([]byte, 2048)
+	for {
+		n, from, err := r.public.ReadFromUDPAddrPort(buf)
+		if err != nil {
+			return
+		}
+		target := r.target.Load()
+		if target == nil {
+			continue
+		}
+		if inner[from] == nil {
+			conn, err := net.ListenUDP("udp", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
+			if err != nil {
+				return
+			}
+			inner[from] = conn
+			r.wg.Go(func() { r.reply(conn, from) })
+		}
+		_, _ = inner[from].WriteToUDPAddrPort(buf[:n], *target)
+	}
+}
+
+func (r *relay) reply(conn *net.UDPConn, to netip.AddrPort) {
+	buf := make([]byte, 2048)
+	for {
+		n, err := conn.Read(buf)
+		if err != nil {
+			return
+		}
+		if r.target.Load() != nil {
+			_, _ = r.public.WriteToUDPAddrPort(buf[:n], to)
+		}
+	}
+}

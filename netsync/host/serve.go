@@ -1,0 +1,165 @@
+package host
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/haunt/haunt/netsync/client"
+	"github.com/haunt/haunt/netsync/store"
+)
+
+const (
+	// stopTimeout is under the 30 seconds that most supervisors allow after SIGTERM.
+	stopTimeout = 25 * time.Second
+	residentGap = 2 * time.Second
+)
+
+func (c *serveCommand) Run(ctx context.Context, p *program) (err error) {
+	listener, bound, err := c.listen()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = listener.Close() }()
+	url := c.url(bound)
+	config := p.config()
+	if err := c.apply(&config, bound.Addr()); err != nil {
+		return err
+	}
+	opened, err := c.openStore(ctx, p, url)
+	if err != nil {
+		return err
+	}
+	if opened != nil {
+		config.Store = opened
+		defer func() { err = errors.Join(err, within(stopTimeout, opened.Close)) }()
+	}
+	h, err := New(p.define, config)
+	if err != nil {
+		return err
+	}
+	server := &http.Server{Handler: h, ErrorLog: httpLog(h), ReadHeaderTimeout: bodyTimeout, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	if c.Data != "" {
+		err = h.tryDefaultRoom(ctx)
+	}
+	if err == nil {
+		p.log.Info().Str("url", url).Stringer("listen", bound).Uint64("seed", h.config.Server.Seed).Msg("serving")
+		_, _ = fmt.Fprintln(p.stdout, url)
+		err = c.play(ctx, p, h, failed)
+		p.log.Info().Msg("stopping")
+	}
+	return errors.Join(err, within(stopTimeout, h.Shutdown), server.Close())
+}
+
+// play runs the resident bots until the program is stopped or HTTP fails.
+func (c *serveCommand) play(ctx context.Context, p *program, h *Host, failed <-chan error) error {
+	var residents sync.WaitGroup
+	defer residents.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	for n := range int(c.Bots) {
+		residents.Go(func() { reside(ctx, p, h, n+1) })
+	}
+	select {
+	case <-ctx.Done():
+		return nil
+	case err := <-failed:
+		return fmt.Errorf("serving HTTP: %w", err)
+	}
+}
+
+func within(limit time.Duration, stop func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
+	defer cancel()
+	return stop(ctx)
+}
+
+func (c *serveCommand) listen() (net.Listener, netip.AddrPort, error) {
+	var secure *tls.Config
+	if c.TLSCert != "" {
+		certificate, err := tls.LoadX509KeyPair(c.TLSCert, c.TLSKey)
+		if err != nil {
+			return nil, netip.AddrPort{}, fmt.Errorf("reading --tls-cert and --tls-key: %w", err)
+		}
+		secure = &tls.Config{Certificates: []tls.Certificate{certificate}}
+	}
+	listener, err := net.Listen("tcp", c.Listen)
+	if err != nil {
+		return nil, netip.AddrPort{}, fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	bound, err := netip.ParseAddrPort(listener.Addr().String())
+	if secure != nil {
+		listener = tls.NewListener(listener, secure)
+	}
+	return listener, bound, err
+}
+
+func (c *serveCommand) url(bound netip.AddrPort) string {
+	scheme, name := "http://", bound.Addr().String()
+	if c.TLSCert != "" {
+		scheme = "https://"
+	}
+	if bound.Addr().IsUnspecified() {
+		name = "localhost"
+		if len(c.PublicIP) > 0 {
+			name = parseAddr(c.PublicIP[0]).String()
+		}
+	}
+	return scheme + net.JoinHostPort(name, strconv.Itoa(int(bound.Port())))
+}
+
+// openStore returns nil if no flag asks for a store.
+func (c *serveCommand) openStore(ctx context.Context, p *program, url string) (*store.Store, error) {
+	config := store.Config{URL: url, Logger: p.log}
+	if p.cluster != nil {
+		shared, err := p.cluster.Connect(ctx, config)
+		if shared != nil && c.Data != "" {
+			return nil, errors.Join(errors.New("a cluster keeps its own saves, so --data cannot be used with it"), shared.Close(ctx))
+		}
+		if shared != nil || err != nil {
+			return shared, err
+		}
+	}
+	if c.Data == "" {
+		return nil, nil
+	}
+	return store.Open(c.Data, config)
+}
+
+// tryDefaultRoom shows a save that cannot be loaded to whoever starts the host, and not to the first player.
+func (h *Host) tryDefaultRoom(ctx context.Context) error {
+	r, err := h.holdPlace(ctx, player{}, h.config.DefaultRoom)
+	if err == nil {
+		r.givePlaceBack()
+	}
+	return err
+}
+
+// reside keeps one bot in the game.
+func reside(ctx context.Context, p *program, h *Host, n int) {
+	for {
+		b := p.newBot(n)
+		conn, err := h.Dial(ctx, b.configure(client.Config{}))
+		if err == nil {
+			err = conn.Run(ctx, b.think)
+		}
+		if ctx.Err() != nil {
+			return
+		}
+		p.log.Warn().Err(err).Int("bot", n).Msg("a bot has left the game, and will join again")
+		select {
+		case <-time.After(residentGap):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
