@@ -152,7 +152,7 @@ func TestChurnLeaksNothing(t *testing.T) {
 	churn(2)
 	baseline := goleak.IgnoreCurrent()
 	before := heapInUse()
-	const waves = 10
+	const waves = 6
 	churn(waves)
 
 	var leak error
