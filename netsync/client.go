@@ -32,6 +32,7 @@ type ClientConfig struct {
 
 const (
 	clientBudget = 128 << 10
+	stalledAfter = 100 * time.Millisecond
 	// goodbyeRepeats is how many datagrams carry a client's goodbye, since it waits for no answer.
 	goodbyeRepeats = 3
 )
@@ -58,9 +59,11 @@ type Client struct {
 
 	encoder codec.Encoder
 	decoder codec.Decoder
+	words   []uint32
 	ghosts
 	caller
 	timeline
+	prediction
 }
 
 // NewClient starts a client's handshake. Call Update at least once a tick from now on.
@@ -70,10 +73,11 @@ func NewClient(g *Game, config ClientConfig, now time.Duration) *Client {
 	c := &Client{game: g, config: config, now: now, sentAt: now - time.Hour}
 	c.link = link.New(link.Config{MaxIncoming: maxMessageBytes, Rate: clientBudget, Interval: g.interval(),
 		FirstSequence: config.FirstSequence, Settled: c.settled}, now)
-	if c.schedule, c.err = g.newClientSchedule(); c.err != nil {
+	if c.schedule, c.err = g.newClientSchedule(&c.prediction); c.err != nil {
 		c.world = ecs.NewWorld(ecs.Config{})
 	} else {
 		c.world = c.schedule.World()
+		c.startPrediction()
 	}
 	c.startTimeline()
 	c.link.Queue(link.Ordered, handshakeMessage(wire.OpHello, &hello{wire.Version, config.Name, config.Params}), 0, nil, now)
@@ -192,6 +196,11 @@ func (c *Client) Receive(datagram []byte, now time.Duration) {
 		c.CloseWith(reasonOf(err))
 	} else if c.Ready() {
 		c.heard(header.Status, now)
+		c.confirm(header)
+	}
+	// A client whose updates have stopped, as in a hidden window, still answers the server.
+	if c.err == nil && c.now-c.updatedAt > stalledAfter && c.now-c.sentAt > stalledAfter {
+		c.finish(c.link.Fill(c.begin(), c.link.Allowance(c.now), c.now), 0)
 	}
 }
 

@@ -147,7 +147,7 @@ func (c *Client) receiveState(err error) error {
 		c.stats.Snapshots++
 	}
 	for _, g := range m.Updated {
-		for i := 0; g.Len() == 1 && i < len(c.onArrive); i++ {
+		for i := 0; g.Len() == 1 && i < len(c.onArrive) && c.heardOf(g); i++ {
 			c.onArrive[i](g.Entity)
 		}
 	}
@@ -165,22 +165,35 @@ func (c *Client) depart(d mirror.Departure) {
 		why = Destroyed
 	}
 	c.hurryCalls(d.Ghost)
-	for _, hook := range c.onDepart {
-		hook(e, why)
+	for i := 0; i < len(c.onDepart) && c.heardOf(d.Ghost); i++ {
+		c.onDepart[i](e, why)
 	}
+	c.release(d.Ghost)
 	delete(c.referrers, d.Ghost)
-	c.byEntity[e.Index()] = nil
+	if c.ghostOf(e) != nil {
+		c.byEntity[e.Index()] = nil
+	}
 	if c.world.Alive(e) {
 		c.world.Despawn(e)
 	}
 }
 
 func (c *Client) spawn(g *mirror.Ghost) {
+	if c.adopt(g) {
+		if c.world.Alive(g.Entity) {
+			c.index(g)
+		}
+		return
+	}
 	c.zeroes = append(c.zeroes[:0], components.NetGhost{}, ecs.Frozen{})
 	for _, part := range g.Latest().Layout.Parts {
 		c.zeroes = append(c.zeroes, c.game.components[part.Component].zero)
 	}
 	g.Entity = c.world.Spawn(c.zeroes...)
+	c.index(g)
+}
+
+func (c *Client) index(g *mirror.Ghost) {
 	if missing := g.Entity.Index() + 1 - len(c.byEntity); missing > 0 {
 		c.byEntity = append(c.byEntity, make([]*mirror.Ghost, missing)...)
 	}
@@ -190,9 +203,13 @@ func (c *Client) spawn(g *mirror.Ghost) {
 // apply writes into the world what differs between a ghost's last two versions.
 func (c *Client) apply(g *mirror.Ghost) error {
 	now, before, e := g.Latest(), g.Back(1), g.Entity
-	if !c.world.Alive(e) {
+	if s := c.subjectOf[e]; s != nil && !now.Layout.Owned {
+		c.disown(s)
+	}
+	if !c.world.Alive(g.Entity) { // it is predicted to have died
 		return nil
 	}
+	e = g.Entity
 	if before == nil || before.Owner != now.Owner {
 		ecs.Add(c.world, e, components.NetGhost{ID: g.NetID, Owner: now.Owner})
 		if now.Layout.Owned {
@@ -205,12 +222,14 @@ func (c *Client) apply(g *mirror.Ghost) error {
 	if before != nil && before.Layout != now.Layout {
 		for _, part := range before.Layout.Parts {
 			if spec := c.game.components[part.Component]; now.Layout.Spans[part.Component].Part == nil {
-				c.world.Remove(e, spec.zero)
+				if !c.predicts(g, spec) {
+					c.world.Remove(e, spec.zero)
+				}
 				c.noteChange(true, e, spec.typ)
 			}
 		}
 	}
-	tailsChanged := false
+	var tails []int
 	for _, part := range now.Layout.Parts {
 		i, spec := part.Component, c.game.components[part.Component]
 		kept := before != nil && before.Layout.Spans[i].Part == part
@@ -218,19 +237,21 @@ func (c *Client) apply(g *mirror.Ghost) error {
 		if kept && !tailDiffers && slices.Equal(before.WordsOf(i), now.WordsOf(i)) {
 			continue
 		}
+		if c.noteChange(before != nil, e, spec.typ); now.Layout.Owned && c.predicts(g, spec) {
+			continue
+		}
 		if spec.address(c.world, e) == nil {
 			c.world.Add(e, spec.zero)
 		}
 		part.Plan.Restore(now.WordsOf(i), spec.address(c.world, e))
-		tailsChanged = tailsChanged || tailDiffers
-		c.noteChange(before != nil, e, spec.typ)
+		if tailDiffers {
+			tails = append(tails, i)
+		}
 	}
-	if !tailsChanged {
+	if len(tails) == 0 {
 		return nil
 	}
-	return c.applyTails(g, func(i int) bool {
-		return before == nil || before.Layout.Spans[i].Part != now.Layout.Spans[i].Part || !bytes.Equal(before.Tails[i], now.Tails[i])
-	})
+	return c.applyTails(g, func(i int) bool { return slices.Contains(tails, i) })
 }
 
 func (c *Client) noteChange(changed bool, e ecs.Entity, typ reflect.Type) {
@@ -297,7 +318,7 @@ func (c *Client) relink(moved []uint64) error {
 		return cmp.Or(cmp.Compare(a.ghost.Index, b.ghost.Index), cmp.Compare(a.component, b.component))
 	})
 	for _, s := range slices.Compact(list) {
-		if err := c.applyTails(s.ghost, func(i int) bool { return i == s.component }); err != nil {
+		if err := c.applyTails(s.ghost, func(i int) bool { return i == s.component && !c.predicts(s.ghost, c.game.components[i]) }); err != nil {
 			return err
 		}
 		noted := change{s.ghost.Entity, c.game.components[s.component].typ}

@@ -48,7 +48,7 @@ func (c *Client) startTimeline() {
 	c.ahead.Faster, c.ahead.Slower = 0.25, 0.05
 	c.behind.Faster, c.behind.Slower = 0.05, 0.15
 	c.held, c.pressed = make([]uint32, len(g.inputWidths)), make([]uint32, len(g.inputWidths))
-	if len(g.inputs)+len(g.predicted) > 0 {
+	if g.ticksOnClients() {
 		c.inputs = input.NewSender(g.inputWidths)
 	}
 }
@@ -113,6 +113,7 @@ func (c *Client) advance() (ticked bool) {
 		if jumped || due > c.inputTick+maxTicksAtOnce {
 			c.jumpTo(due - 1)
 		}
+		c.reconcile()
 		for ticked = c.inputTick < due; c.inputTick < due; {
 			c.runInputTick()
 		}
@@ -127,6 +128,7 @@ func (c *Client) jumpTo(tick uint64) {
 		c.inputs.Forget()
 		c.epoch++
 	}
+	c.forgetPredictions()
 	c.inputTick = tick
 }
 
@@ -144,6 +146,11 @@ func (c *Client) runInputTick() {
 	c.inputs.Put(c.inputTick, c.pressed)
 	clear(c.pressed)
 	c.pressedAt = 0
+	c.predict(c.inputTick)
+	for _, hook := range c.onTick {
+		hook()
+	}
+	c.sendReports()
 }
 
 // appendInput adds the input message to a datagram, and returns the newest tick in it.

@@ -6,6 +6,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"time"
 	"unsafe"
 
 	"github.com/haunt/haunt/components"
@@ -25,6 +26,9 @@ type Game struct {
 	Radius float64
 	// Hysteresis is how much further an entity may go before it leaves a peer's scope.
 	Hysteresis float64
+	// MaxRewind is how far back [Rewind] goes for a slow peer. Zero means 600 ms, and it never goes
+	// back more than 31 ticks.
+	MaxRewind time.Duration
 
 	systems, predicted  []*ecs.System
 	starts              []func(*ecs.World)
@@ -35,6 +39,7 @@ type Game struct {
 	filters             []func(*ecs.Setup) func(components.PeerID, ecs.Entity) bool
 	located             reflect.Type
 	locate              func(unsafe.Pointer) grid.Point
+	reports             map[reflect.Type]func(*ecs.World, *entry)
 	persistent, carried []reflect.Type
 
 	errs  []error
@@ -53,6 +58,9 @@ func NewGame(define func(*Game)) (*Game, error) {
 	define(g)
 	if g.TickRate == 0 {
 		g.TickRate = ecs.DefaultTickRate
+	}
+	if g.MaxRewind == 0 {
+		g.MaxRewind = 600 * time.Millisecond
 	}
 	if g.TickRate < 1 || g.TickRate > maxTickRate {
 		g.fail("TickRate is %d; it must be from 1 to %d", g.TickRate, maxTickRate)
@@ -90,9 +98,11 @@ func (g *Game) Add(systems ...*ecs.System) {
 // that its peer owns. The owner gets the components that they touch exactly, not quantised.
 //
 // On a client every other ghost is [ecs.Frozen]: a predicted system can read it, and its
-// queries with write handles pass it by. Resources are not replicated.
+// queries with write handles pass it by. Resources are not replicated. A rollback restores the
+// components and resources that predicted systems hold write handles for, and their locals and events.
 func (g *Game) Predict(systems ...*ecs.System) {
 	g.Add(systems...)
+	Replicate[PredictedSpawn](g, OwnerOnly)
 	g.predicted = append(g.predicted, systems...)
 }
 

@@ -169,5 +169,3 @@ func (p *Peer) vet(spec *callSpec, ghost uint64, e ecs.Entity, size int) verdict
 		return replied
 	}
 }
-
-func (p *Peer) receiveReport([]byte) bool { return false }

@@ -45,8 +45,8 @@ func (s *Server) startReplication() {
 	}
 	s.plain = delta.PlainBook(coding)
 	s.store = replica.NewStore(replica.Config{World: s.world, Schema: coding, Types: types, Located: g.located, Locate: g.locate,
-		KeepPrevious:   slices.ContainsFunc(g.toClient, func(spec *callSpec) bool { return spec.flags&BeforeState != 0 }),
-		MaxEntityBytes: s.config.Limits.EntityBytes, Report: s.reportOnce, Leaving: s.carrier.despawning})
+		KeepPrevious: slices.ContainsFunc(g.toClient, func(spec *callSpec) bool { return spec.flags&BeforeState != 0 }),
+		KeepHistory:  s.rewinds, MaxEntityBytes: s.config.Limits.EntityBytes, Report: s.reportOnce, Leaving: s.carrier.despawning})
 	if g.Radius > 0 {
 		s.store.NeedRadius(g.Radius + g.Hysteresis)
 	}
@@ -62,7 +62,12 @@ func (s *Server) replicationSystem() *ecs.System {
 				return (others == nil || others(peer, e)) && rule(peer, e)
 			}
 		}
+		followAuthority := func() {}
+		if len(s.game.reports) > 0 {
+			followAuthority = s.watchAuthority(setup)
+		}
 		return func(t ecs.Tick) {
+			followAuthority()
 			s.sort(sent)
 			s.store.Scan(s.addressed)
 			s.replicate(t.Number)

@@ -68,6 +68,7 @@ func (g *Game) compile() {
 	if g.located == nil {
 		locateBy(g, func(p *components.Position) (x, y, z float64) { return float64(p.X), float64(p.Y), 0 })
 	}
+	g.compileReports()
 	g.compileInputs()
 	g.compileCalls()
 	g.checkSystems()
@@ -89,7 +90,7 @@ func (g *Game) checkSystems() {
 		g.errs = append(g.errs, err)
 		return
 	}
-	schedule, err := g.newClientSchedule()
+	schedule, err := g.newClientSchedule(&prediction{})
 	if err != nil {
 		g.fail("the predicted systems alone: %w", err)
 		return
@@ -107,11 +108,14 @@ func (g *Game) checkSystems() {
 	}
 }
 
-func (g *Game) newClientSchedule() (*ecs.Schedule, error) {
+func (g *Game) newClientSchedule(p *prediction) (*ecs.Schedule, error) {
 	w := ecs.NewWorld(ecs.Config{TickRate: g.TickRate})
 	ecs.Attach(w, g)
-	return ecs.NewSchedule(w, g.predicted...)
+	return ecs.NewSchedule(w, append(slices.Clone(g.predicted), p.subjectsSystem())...)
 }
+
+// ticksOnClients reports whether clients run an input timeline.
+func (g *Game) ticksOnClients() bool { return len(g.inputs)+len(g.predicted)+len(g.reports) > 0 }
 
 // newCoding returns a numbering of the components' words for one server or client.
 func (g *Game) newCoding() *delta.Schema {

@@ -61,6 +61,7 @@ type Server struct {
 	// now is the time of the last Step.
 	now        time.Duration
 	tellsScope bool // some system listens for EnteredScope
+	rewinds    bool // some system takes a Rewind handle
 	reported   map[string]bool
 	decoder    codec.Decoder
 	carrier    *carrier

@@ -28,6 +28,8 @@ type Config struct {
 	Locate  func(component unsafe.Pointer) grid.Point
 	// KeepPrevious keeps what Table.Attach needs for calls that run before their tick's state.
 	KeepPrevious bool
+	// KeepHistory keeps an entity's recent states through a change of layout, for Past.
+	KeepHistory bool
 	// MaxEntityBytes bounds the tails of one entity.
 	MaxEntityBytes int
 	// Report is told of a value that cannot travel as it is. what is the same each time for one cause.

@@ -26,6 +26,13 @@ type extras struct {
 	tailAt uint64 // the last tick in which one changed
 	// previous is the state before a change of tails or layout, which the ring cannot give.
 	previous *state
+	// earlier is the view before its last change of layout or owner.
+	earlier *epoch
+}
+
+type epoch struct {
+	view
+	earlier *epoch
 }
 
 // tail is a component's variable-size fields. Its slices are never changed in place.
@@ -52,6 +59,20 @@ func (v *view) at(tick uint64) []uint32 {
 
 func (v *view) stateAt(tick uint64) state {
 	return state{tick, uint32(v.entity.ghost.Owner), v.layout, v.at(tick), v.tails}
+}
+
+// Past returns a component's public words at a recent tick, or the oldest that it has since then.
+func (s *Store) Past(e ecs.Entity, component int, tick uint64) ([]uint32, bool) {
+	record := s.living(e)
+	if record == nil {
+		return nil, false
+	}
+	v := &s.views[record.slot]
+	for e := v.earlier; tick < v.since && e != nil && e.layout.Spans[component].Part != nil; e = e.earlier {
+		v = &e.view
+	}
+	span := v.layout.Spans[component]
+	return v.at(max(tick, v.since))[span.From:span.To], span.Part != nil
 }
 
 func (s *Store) newView(record *entity, e *extras) (slot uint32) {
@@ -128,6 +149,14 @@ func (s *Store) restart(slot uint32, layout *delta.Layout) {
 				if part.Plan.HasTail() {
 					tails[part.Component] = v.tails[part.Component]
 				}
+			}
+		}
+	}
+	if s.config.KeepHistory && v.layout != nil && v.since < s.tick {
+		v.earlier, v.ring = &epoch{*v, v.earlier}, nil
+		for e := v.earlier; e != nil; e = e.earlier {
+			if e.since+delta.History <= s.tick {
+				e.earlier = nil
 			}
 		}
 	}

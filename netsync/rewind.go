@@ -1,0 +1,66 @@
+package netsync
+
+import (
+	"fmt"
+	"math"
+	"reflect"
+	"unsafe"
+
+	"github.com/haunt/haunt/components"
+	"github.com/haunt/haunt/ecs"
+	"github.com/haunt/haunt/netsync/internal/delta"
+)
+
+// Past is a system's handle for lag compensation: a component as a peer saw it.
+type Past[T any] struct {
+	present ecs.Reader[T]
+	ghosts  ecs.Reader[components.NetGhost]
+	peers   *Peers
+	spec    *componentSpec
+	server  *Server
+}
+
+// Rewind declares that the system reads the replicated component T, now and in the recent past.
+func Rewind[T any](s *ecs.Setup) Past[T] {
+	spec := gameOf(s).componentOf[reflect.TypeFor[T]()]
+	if spec == nil || spec.flags&OwnerOnly != 0 {
+		panic(fmt.Errorf("netsync: no peer sees the %v of others: declare it with netsync.Replicate, without OwnerOnly", reflect.TypeFor[T]()))
+	}
+	p := Past[T]{ecs.Read[T](s), ecs.Read[components.NetGhost](s), ecs.ReadResource[Peers](s), spec, ecs.Attached[Server](s)}
+	if p.server != nil {
+		p.server.rewinds = true
+	}
+	return p
+}
+
+// Seen returns an entity's component as the peer's screen showed it when the peer gave this
+// tick's input, going back by at most [Game].MaxRewind. Strings, slices, maps and entities are
+// not rewound, nor is what the peer owns, nor anything on a client. It reports false if the entity
+// lacks the component now.
+func (p Past[T]) Seen(peer components.PeerID, e ecs.Entity) (value T, ok bool) {
+	present := p.present.Get(e)
+	if present == nil {
+		return value, false
+	}
+	value = *present
+	state, ghost := p.peers.Get(peer), p.ghosts.Get(e)
+	if p.server == nil || state == nil || state.ViewLag < 1 || ghost == nil || ghost.Owner == peer {
+		return value, true
+	}
+	s, plan := p.server, p.spec.plan
+	lag := min(state.ViewLag, max(s.game.MaxRewind.Seconds()*float64(s.game.TickRate), 1), delta.History-1)
+	at := max(float64(s.world.Tick())-lag, 0)
+	tick := math.Floor(at)
+	words, known := s.store.Past(e, p.spec.index, uint64(tick))
+	if !known {
+		return value, true
+	}
+	plan.Restore(words, unsafe.Pointer(&value))
+	if words, known = s.store.Past(e, p.spec.index, uint64(tick)+1); known && at > tick && p.spec.flags&Interpolated != 0 {
+		var next T
+		if plan.Restore(words, unsafe.Pointer(&next)); !plan.Jumped(unsafe.Pointer(&value), unsafe.Pointer(&next)) {
+			plan.Blend(unsafe.Pointer(&value), unsafe.Pointer(&next), at-tick)
+		}
+	}
+	return value, true
+}
