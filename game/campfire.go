@@ -1,0 +1,67 @@
+package game
+
+import (
+	"errors"
+
+	"github.com/haunt/haunt/components"
+	"github.com/haunt/haunt/ecs"
+	"github.com/haunt/haunt/netsync"
+	"github.com/haunt/haunt/systems"
+)
+
+const (
+	campfiresEach = 3
+	warmthRadius  = 2.5
+	warmthHeals   = 4 // twice a second
+	// campfireFuel is how many times a campfire heals before it goes out.
+	campfireFuel = 120
+)
+
+// PlaceCampfire asks for a campfire at the caller's feet.
+type PlaceCampfire struct{}
+
+// Campfire heals the heroes near it.
+type Campfire struct {
+	Fuel uint16 `net:"-"`
+}
+
+func campfires(g *netsync.Game) {
+	shared[Campfire](g)
+	g.Use(systems.Spawner[PlaceCampfire]{Kind: "campfire", Quota: campfiresEach, PerSecond: 1, Burst: 4, Build: buildCampfire}.Use)
+	g.Add(ecs.NewSystem(campfiresLabel, warmHeroes))
+}
+
+func buildCampfire(s *ecs.Setup) func(systems.SpawnRequest[PlaceCampfire]) ([]any, error) {
+	terrain := systems.ReadTerrain(s)
+	return func(request systems.SpawnRequest[PlaceCampfire]) ([]any, error) {
+		terrain.Refresh()
+		at := vector{y: heroRadius}.from(request.At) // In front of the hero, so that it can be seen.
+		if terrain.Under(at.X, at.Y) != components.FloorTile {
+			return nil, errors.New("a campfire needs dry ground")
+		}
+		return fixture(at, Campfire{Fuel: campfireFuel}), nil
+	}
+}
+
+func warmHeroes(s *ecs.Setup) ecs.Run {
+	heroes, fires := findHeroes(s), ecs.Write[Campfire](s)
+	heals, commands := ecs.Emit[systems.Heal](s), s.Commands()
+	burning := s.Query(fires, heroes.positions)
+	index := systems.NewNeighbours(2 * warmthRadius)
+	return func(t ecs.Tick) {
+		if t.Number%ticks(t, 5) != 0 {
+			return
+		}
+		heroes.living(index)
+		for row := range burning.Rows() {
+			for hero := range index.Near(*heroes.positions.At(row), warmthRadius) {
+				heals.Send(systems.Heal{Target: hero.Entity, Amount: warmthHeals})
+			}
+			if fire := fires.At(row); fire.Fuel > 1 {
+				fire.Fuel--
+			} else {
+				commands.Despawn(row.Entity())
+			}
+		}
+	}
+}
