@@ -11,6 +11,7 @@ type Position struct {
 
 // Force moves an entity by decree, as a respawn or a teleport does. Watchers see a jump, not
 // a glide, and position reports sent before the owner learned of it are discarded.
+// Only the server may call it.
 func (p *Position) Force(x, y float32) {
 	p.X, p.Y = x, y
 	p.Jumps++

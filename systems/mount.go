@@ -31,6 +31,15 @@ func Mounts(g *netsync.Game) {
 	g.Add(mountSystem, carrySystem)
 }
 
+// ShownPosition is where a client draws an entity. It is netsync.Shown, except that a mount is
+// drawn at its rider, who is predicted and so ahead of what the server last said of the mount.
+func ShownPosition(client *netsync.Client, e ecs.Entity) (components.Position, bool) {
+	if mount := ecs.Get[components.Mount](client.World(), e); mount != nil && client.World().Alive(mount.Rider) {
+		e = mount.Rider
+	}
+	return netsync.Shown[components.Position](client, e)
+}
+
 var mountSystem = stock(ecs.Input, MountLabel, func(s *ecs.Setup) ecs.Run {
 	rides, dismounts := netsync.Receive[Ride](s), netsync.Receive[Dismount](s)
 	unseats, respawns := ecs.Listen[Unseat](s), ecs.Listen[Respawned](s)

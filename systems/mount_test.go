@@ -5,11 +5,47 @@ import (
 
 	"github.com/haunt/haunt/components"
 	"github.com/haunt/haunt/ecs"
+	"github.com/haunt/haunt/netsync"
 	"github.com/haunt/haunt/systems"
 )
 
 func (y *yard) raft() ecs.Entity {
 	return y.spawn(components.Position{X: 10.5, Y: 3.5}, components.Mount{Speed: 2})
+}
+
+func TestRaftCarriesRiderOverLava(t *testing.T) {
+	for name, clientAuthority := range map[string]bool{"server authority": false, "client authority": true} {
+		t.Run(name, func(t *testing.T) {
+			y := newYard(t)
+			p, watcher, raft := y.join("Ann", slow), y.join("Bob", slow), y.raft()
+			if clientAuthority {
+				y.World().Add(p.body, netsync.ClientAuthority{})
+			}
+			y.put(p.body, byLava)
+			jumps := p.at().Jumps
+			p.must(raft, systems.Ride{})
+			y.steps(10)
+			p.SetInput(components.Steer{X: 1})
+			for range 45 {
+				y.Step()
+				if p.burning() || *get[components.Position](y, raft) != p.at() {
+					t.Fatalf("the rider at %v burns, or has left the raft", p.at())
+				}
+				for _, viewer := range []*player{p, watcher} {
+					rider, _ := systems.ShownPosition(viewer.Client, viewer.ghost(p.body))
+					if mount, ok := systems.ShownPosition(viewer.Client, viewer.ghost(raft)); !ok || mount != rider {
+						t.Fatalf("the raft is shown at %v and its rider at %v", mount, rider)
+					}
+				}
+			}
+			p.walk(0, 0, 15)
+			p.must(nothing, systems.Dismount{})
+			p.walk(0, 1, 15)
+			if at := get[components.Position](y, raft); !near(at.X, 13.5, 0.1) || at.Y != 3.5 || p.at().Y == 3.5 || p.at().Jumps < jumps+2 || p.burning() {
+				t.Fatalf("the raft ended at %v and the rider at %v", at, p.at())
+			}
+		})
+	}
 }
 
 func TestMountTakesOneRider(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 
 func everyBundle() []func(*netsync.Game) {
 	return []func(*netsync.Game){
-		systems.Physics, systems.Movement, systems.Mounts, systems.Buffs, systems.Death,
+		systems.Physics, systems.Movement, systems.ClientMovement, systems.Mounts, systems.Buffs, systems.Death,
 		systems.Respawns, systems.Loot, systems.Doors, systems.Chat, systems.Players(adventurer), fires,
 		systems.Teleports(systems.Anyone), systems.Spectators(systems.Anyone),
 		systems.Tune(systems.Rules{BurnDamage: 200}), systems.ResetOnRespawn[poison],
@@ -27,7 +27,7 @@ func tour(t *testing.T, bundles []func(*netsync.Game)) ecstest.Scenario {
 		y := newYardOf(t, bundles...)
 		door, raft := y.spawn(doorway, components.Door{AlongY: true}), y.raft()
 		ann, bob, watcher := y.join("Ann", direct), y.join("Bob", direct), y.join("watcher", direct)
-		y.World().Add(bob.body, poison{2})
+		y.World().Add(bob.body, netsync.ClientAuthority{}, poison{2})
 		y.slay(components.Drops{MaxCredits: 99, Rolls: 3, Table: []components.Drop{{Item: "bone", Weight: 1}, {Item: "ring", Weight: 1}}})
 		return ecstest.Script(y, func(step int) {
 			switch step {

@@ -19,9 +19,12 @@ var physicsSystem = stock(ecs.Simulate, PhysicsLabel, func(s *ecs.Setup) ecs.Run
 	colliders, waypoints := ecs.Read[components.Collider](s), ecs.Read[components.Waypoint](s)
 	liquids, ridings := ecs.Write[components.InLiquid](s), ecs.Read[components.Riding](s)
 	terrain := ReadTerrain(s)
-	solid := terrain.Solid
+	solid, onServer := terrain.Solid, netsync.OnServer(s)
 
 	moved := []ecs.Term{positions, velocities}
+	if onServer {
+		moved = append(moved, ecs.Without[netsync.ClientAuthority]())
+	}
 	bodies, waders := s.Query(moved...), s.Query(positions.Reader(), liquids)
 
 	return func(t ecs.Tick) {
@@ -29,7 +32,7 @@ var physicsSystem = stock(ecs.Simulate, PhysicsLabel, func(s *ecs.Setup) ecs.Run
 		for row := range bodies.Rows() {
 			at, velocity := positions.At(row), velocities.At(row)
 			if !inWorld(at.X, at.Y) {
-				rescue(at, waypoints.Maybe(row))
+				rescue(at, waypoints.Maybe(row), onServer)
 			}
 			if collider := colliders.Maybe(row); collider != nil {
 				StepBody(at, velocity, collider.Radius, t.Seconds, solid)
@@ -50,10 +53,13 @@ var physicsSystem = stock(ecs.Simulate, PhysicsLabel, func(s *ecs.Setup) ecs.Run
 func nothingSolid(_, _ int) bool { return false }
 
 // rescue brings back a body that some system put at NaN or beyond the edge of the world.
-func rescue(at *components.Position, waypoint *components.Waypoint) {
+func rescue(at *components.Position, waypoint *components.Waypoint, onServer bool) {
+	at.X, at.Y = 0, 0
 	if waypoint != nil && inWorld(waypoint.X, waypoint.Y) {
-		at.Force(waypoint.X, waypoint.Y)
-	} else {
-		at.Force(0, 0)
+		at.X, at.Y = waypoint.X, waypoint.Y
+	}
+	// A client that raised the counter would take the server's next correction for its own move.
+	if onServer {
+		at.Force(at.X, at.Y)
 	}
 }

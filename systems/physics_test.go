@@ -5,10 +5,12 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/haunt/haunt/components"
 	"github.com/haunt/haunt/ecs"
+	"github.com/haunt/haunt/netsync"
 	"github.com/haunt/haunt/netsync/nettest"
 	"github.com/haunt/haunt/systems"
 )
@@ -27,6 +29,16 @@ func TestPlayerWalksUntilWall(t *testing.T) {
 		t.Fatalf("the player is at %v, not against the wall", at)
 	}
 	y.AssertConverged()
+}
+
+func TestWalkingIsPredicted(t *testing.T) {
+	y := newYard(t)
+	p := y.join("Ann", slow)
+	y.steps(30)
+	p.walk(0, 1, 2)
+	if mine := seen[components.Position](p, p.body); mine.Y <= start.Y || p.at().Y != start.Y {
+		t.Fatalf("two ticks after the key, the client has %v and the server %v", mine, p.at())
+	}
 }
 
 func TestPhysicsSetsInLiquid(t *testing.T) {
@@ -129,4 +141,36 @@ func BenchmarkNeighbours(b *testing.B) {
 
 func scattered(random *rand.Rand, side int) components.Position {
 	return components.Position{X: random.Float32() * float32(side), Y: random.Float32() * float32(side)}
+}
+
+func TestStockMovementNeedsNoRollback(t *testing.T) {
+	y := newYard(t)
+	y.spawn(doorway, components.Door{})
+	p, random := y.join("Ann", slow), rand.New(rand.NewPCG(12, 13))
+	y.steps(60)
+	before := p.Stats().Rollbacks
+	for range 100 {
+		p.walk(random.Float32()*2-1, random.Float32()*2-1, 18)
+	}
+	if rollbacks := p.Stats().Rollbacks - before; rollbacks > 0 || p.at() == start {
+		t.Fatalf("a minute among walls took %d rollbacks, and ended at %v", rollbacks, p.at())
+	}
+}
+
+func TestTerrainKnowsClearLines(t *testing.T) {
+	var got []bool
+	look := ecs.NewSystem("look", func(s *ecs.Setup) ecs.Run {
+		terrain := systems.ReadTerrain(s)
+		return func(ecs.Tick) {
+			terrain.Refresh()
+			got = []bool{terrain.Clear(westOfDoor, inLava), terrain.Clear(start, inWater), terrain.Clear(start, components.Position{X: nan})}
+		}
+	})
+	y := newYard(t, func(g *netsync.Game) { g.Add(look) })
+	for _, open := range []bool{true, false} {
+		y.spawn(doorway, components.Door{Open: open})
+		if y.steps(30); !slices.Equal(got, []bool{open, true, false}) {
+			t.Errorf("with the door open: %v, the lines are clear: %v", open, got)
+		}
+	}
 }

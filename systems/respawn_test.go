@@ -66,8 +66,11 @@ func TestDeadPlayerStaysPut(t *testing.T) {
 // dieInLava has a player burn to death, and ask to respawn.
 func dieInLava(t *testing.T, clientAuthority bool, respawns func(*netsync.Game)) ecstest.Scenario {
 	return ecstest.Scenario{Ticks: 40, Start: func() ecstest.Simulation {
-		y := newYardOf(t, systems.Movement, systems.Buffs, systems.Death, respawns, systems.Players(adventurer))
+		y := newYardOf(t, systems.Movement, systems.ClientMovement, systems.Buffs, systems.Death, respawns, systems.Players(adventurer))
 		p := y.join("Ann", nettest.Link{RTT: 100 * time.Millisecond})
+		if clientAuthority {
+			y.World().Add(p.body, netsync.ClientAuthority{})
+		}
 		y.put(p.body, inLava)
 		get[components.Health](y, p.body).Points = 8
 		asked := false
@@ -97,7 +100,7 @@ func lifeAndDeath() []ecs.Label {
 }
 
 func TestRespawnNeverBurnsInAnyOrder(t *testing.T) {
-	for name, clientAuthority := range map[string]bool{"server authority": false} {
+	for name, clientAuthority := range map[string]bool{"server authority": false, "client authority": true} {
 		t.Run(name, func(t *testing.T) {
 			ecstest.CheckInvariant(t, dieInLava(t, clientAuthority, systems.Respawns), nobodyBurnsAtWaypoint, lifeAndDeath()...)
 		})

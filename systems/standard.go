@@ -8,7 +8,7 @@ import (
 // Standard is every stock bundle that takes no argument. A game adds Players, and as it likes
 // Teleports, Spectators and Spawners.
 func Standard(g *netsync.Game) {
-	g.Use(Movement, Mounts, Buffs, Death, Respawns, Loot, Doors, Chat)
+	g.Use(Movement, ClientMovement, Mounts, Buffs, Death, Respawns, Loot, Doors, Chat)
 }
 
 // Several bundles need the same components, and must register them with the same options.
