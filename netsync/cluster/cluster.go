@@ -123,8 +123,10 @@ func (f *Flags) join(ctx context.Context, conn *nats.Conn, config store.Config) 
 		return nil, errors.New("the NATS server has JetStream turned off: start it with --jetstream")
 	}
 	name, replicas := cmp.Or(f.Name, defaultName), cmp.Or(f.Replicas, 3)
-	if f.Replicas == 0 && conn.IsConnected() && conn.ConnectedClusterName() == "" {
-		replicas = 1
+	if conn.IsConnected() && conn.ConnectedClusterName() == "" {
+		if replicas = 1; f.Replicas > 1 {
+			return nil, fmt.Errorf("--nats-replicas is %d, and the NATS server is not in a cluster", f.Replicas)
+		}
 	}
 	data, err := openBucket(ctx, js, name+"-data", replicas, 0)
 	if err != nil {

@@ -123,11 +123,16 @@ func (r *Room) close(fault error) {
 		r.log.Error().Err(fault).Uint64("tick", r.tick()).Msg("the room cannot go on")
 		reason.Text = "the room must be opened again"
 	}
-	if panicked || errors.Is(fault, store.ErrLeaseLost) {
-		// The world may be halfway through a tick, or another host's by now, so the last save stands.
+	switch {
+	case panicked:
+		// The world may be halfway through a tick, so the last save stands.
 		r.dismiss(reason)
 		r.abandon()
-	} else {
+	case errors.Is(fault, store.ErrLeaseLost):
+		// The save may wait long for the store, which refuses it if another host has taken over.
+		r.dismiss(reason)
+		r.save()
+	default:
 		// In this order, a client that rejoins at once finds the room free.
 		r.save()
 		r.dismiss(reason)

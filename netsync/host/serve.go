@@ -119,7 +119,7 @@ func (c *serveCommand) url(bound netip.AddrPort) string {
 
 // openStore returns nil if no flag asks for a store.
 func (c *serveCommand) openStore(ctx context.Context, p *program, url string) (*store.Store, error) {
-	config := store.Config{URL: url, Logger: p.log}
+	config := store.Config{URL: url, Logger: p.log, Autosave: c.Autosave}
 	if p.cluster != nil {
 		shared, err := p.cluster.Connect(ctx, config)
 		if shared != nil && c.Data != "" {

@@ -24,6 +24,8 @@ type serveCommand struct {
 	Seed   uint64 `placeholder:"N" help:"The seed of new worlds (random)."`
 	Data   string `type:"path" placeholder:"DIR" help:"Where to keep saves and player records (in memory)."`
 
+	Autosave time.Duration `placeholder:"10s" help:"How often a room is saved, and so the most that a crash loses."`
+
 	UDPPort   uint16        `name:"udp-port" group:"Network" placeholder:"N" help:"The one UDP port for WebRTC (any free one)."`
 	PublicIP  []string      `name:"public-ip" group:"Network" placeholder:"IP[:PORT]" help:"Where clients reach that port, behind NAT or in a container."`
 	ICEServer []string      `name:"ice-server" group:"Network" env:"HAUNT_ICE_SERVERS" placeholder:"URL" help:"A server for clients, as stun:HOST or turn:USER:PASSWORD@HOST (none)."`

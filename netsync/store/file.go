@@ -11,7 +11,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"time"
 
 	"go.etcd.io/bbolt"
@@ -24,7 +23,10 @@ const (
 	bucketPrefix = "haunt-"
 	bucketName   = bucketPrefix + "1"
 	revisionSize = 8
-	lockWait     = time.Second
+	// tallyKey holds the bucket's sequence and the exclusive or of all entries' checksums, which
+	// shows an entry that a damaged page has lost.
+	tallyKey = "#tally"
+	lockWait = time.Second
 )
 
 // Open returns a store in the file haunt.db in dir, and makes both if need be. One process can
@@ -70,8 +72,11 @@ func createFile(path string) error {
 	db, err := bbolt.Open(draft, 0o600, &bbolt.Options{Timeout: lockWait})
 	if err == nil {
 		err = errors.Join(db.Update(func(tx *bbolt.Tx) error {
-			_, err := tx.CreateBucketIfNotExists([]byte(bucketName))
-			return err
+			bucket, err := tx.CreateBucketIfNotExists([]byte(bucketName))
+			if err != nil {
+				return err
+			}
+			return bucket.Put([]byte(tallyKey), tally(0, 0))
 		}), db.Close())
 	}
 	if err != nil {
@@ -84,63 +89,34 @@ func createFile(path string) error {
 	return os.Rename(draft, path)
 }
 
-// checkFile reads all of the file without writing to it. On a damaged page bbolt panics or
-// follows a wild pointer, which must happen here and not in the middle of a game.
-func checkFile(path string) (err error) {
-	var opened *os.File
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if cause := recover(); cause != nil {
-			_ = opened.Close()
-			err = fmt.Errorf("%w: %v", ErrDamaged, cause)
-		}
-	}()
-	if opened, err = os.Open(path); err != nil {
-		return err
-	}
-	info, err := opened.Stat()
-	if err != nil || info.Size() == 0 {
-		return errors.Join(fmt.Errorf("%w: the file is empty", ErrDamaged), err, opened.Close())
-	}
-	db, err := bbolt.Open(path, 0, &bbolt.Options{
-		ReadOnly: true, PreLoadFreelist: true, Timeout: lockWait,
-		OpenFile: func(string, int, os.FileMode) (*os.File, error) { return opened, nil },
-	})
-	if errors.Is(err, bolterrors.ErrTimeout) {
-		return err
-	} else if err != nil {
-		return fmt.Errorf("%w: %w", ErrDamaged, err)
-	}
-	defer func() { err = errors.Join(err, db.Close()) }()
-	return db.View(func(tx *bbolt.Tx) error {
-		if tx.Size() > info.Size() {
-			return fmt.Errorf("%w: the file has %d of its %d bytes", ErrDamaged, info.Size(), tx.Size())
-		}
-		return checkEntries(tx)
-	})
-}
-
-func checkEntries(tx *bbolt.Tx) error {
-	bucket := tx.Bucket([]byte(bucketName))
-	if bucket == nil {
-		if name, _ := tx.Cursor().First(); bytes.HasPrefix(name, []byte(bucketPrefix)) {
-			return fmt.Errorf("%w: the file has layout %q, and this build of Haunt reads %q", ErrNewer, name, bucketName)
-		}
-		return fmt.Errorf("%w: it is not a file of Haunt's", ErrDamaged)
-	}
-	return bucket.ForEach(func(key, entry []byte) error {
-		if _, err := verified(append(bytes.Clone(key), entry...)); err != nil || len(entry) < revisionSize+checksumSize {
-			return fmt.Errorf("%w: the checksum of entry %.80q is wrong", ErrDamaged, key)
-		}
-		return nil
-	})
-}
-
 func revisionOf(entry []byte) uint64 {
 	if entry == nil {
 		return 0
 	}
 	return binary.BigEndian.Uint64(entry)
+}
+
+func checksumOf(entry []byte) uint32 {
+	if entry == nil {
+		return 0
+	}
+	return binary.BigEndian.Uint32(entry[len(entry)-checksumSize:])
+}
+
+func tally(sequence uint64, checksums uint32) []byte {
+	return binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(nil, sequence), checksums)
+}
+
+// replace writes an entry, or with nil removes it, and keeps the tally.
+func replace(bucket *bbolt.Bucket, key string, entry []byte) error {
+	checksums := checksumOf(bucket.Get([]byte(tallyKey))) ^ checksumOf(bucket.Get([]byte(key))) ^ checksumOf(entry)
+	if err := bucket.Put([]byte(tallyKey), tally(bucket.Sequence(), checksums)); err != nil {
+		return err
+	}
+	if entry == nil {
+		return bucket.Delete([]byte(key))
+	}
+	return bucket.Put([]byte(key), entry)
 }
 
 func (f *file) Get(_ context.Context, key string) (value []byte, revision uint64, err error) {
@@ -163,7 +139,7 @@ func (f *file) Put(_ context.Context, key string, value []byte, revision uint64)
 			return err
 		}
 		keyed := withChecksum(append(binary.BigEndian.AppendUint64([]byte(key), next), value...))
-		return bucket.Put([]byte(key), keyed[len(key):])
+		return replace(bucket, key, keyed[len(key):])
 	})
 	return next, err
 }
@@ -174,7 +150,7 @@ func (f *file) Delete(_ context.Context, key string, revision uint64) error {
 		if revision != 0 && revisionOf(bucket.Get([]byte(key))) > revision {
 			return nil
 		}
-		return bucket.Delete([]byte(key))
+		return replace(bucket, key, nil)
 	})
 }
 
