@@ -117,6 +117,7 @@ func (p *Peer) end(reason Reason, phase peerPhase) {
 		reason.Code = CodeKicked
 	}
 	p.phase, p.reason, p.closedAt = phase, reason, p.now
+	p.link.Abandon() // its table follows the world no more, so a late acknowledgement must not reach it
 	p.server.log.Info().Uint32("peer", uint32(p.id)).Uint64("tick", p.server.world.Tick()).
 		Str("code", string(reason.Code)).Str("reason", reason.Text).Msg("peer ended")
 }

@@ -100,6 +100,14 @@ func (l *Link) Queue(lane Lane, data []byte, prefix int, tracked Tracked, now ti
 	o.slide(lane)
 }
 
+// Abandon forgets every queued message, and tells their trackers nothing more.
+func (l *Link) Abandon() {
+	l.outbox = outbox{}
+	for i := range l.flight.length {
+		l.flight.at(i).parts = nil
+	}
+}
+
 // Queued is the size of the messages that are not done.
 func (l *Link) Queued() int { return l.outbox.queued }
 
