@@ -25,12 +25,24 @@ func Check(data []byte, maxDepth int) error {
 	return nil
 }
 
-// Unmarshal is msgpack.Unmarshal behind Check.
+// Unmarshal is msgpack.Unmarshal behind Check, for data without extensions.
 func Unmarshal(data []byte, into any) error {
 	if err := Check(data, 3*MaxDepth+8); err != nil { // a schema spends three levels on each struct
 		return err
 	}
-	return msgpack.Unmarshal(data, into)
+	// Where it expects a map, the msgpack package skips an extension's header and believes the
+	// length behind it, which Check never saw.
+	for rest := data; len(rest) > 0; {
+		if msgpcode.IsExt(rest[0]) {
+			return fmt.Errorf("%w: an extension", ErrMalformed)
+		}
+		size, _, _ := head(rest)
+		rest = rest[size:]
+	}
+	if err := msgpack.Unmarshal(data, into); err != nil {
+		return fmt.Errorf("%w: %w", ErrMalformed, err)
+	}
+	return nil
 }
 
 func skipValue(data []byte, depth int) ([]byte, error) {
