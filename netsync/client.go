@@ -112,8 +112,11 @@ func (c *Client) CloseWith(reason Reason) {
 		return
 	}
 	for range goodbyeRepeats {
-		// Calls that are waiting get one chance to go first.
-		c.finish(c.link.Fill(c.begin(), wire.MaxDatagram, c.now), 0)
+		// Calls that are waiting get one chance to go first. Before the welcome is accepted there are
+		// none, and a datagram that acknowledged it without the goodbye would join the game.
+		if c.mirror != nil {
+			c.finish(c.link.Fill(c.begin(), wire.MaxDatagram, c.now), 0)
+		}
 		c.finish(appendGoodbye(c.begin(), reason), 0)
 	}
 	c.end(reason)
