@@ -16,8 +16,8 @@ type Limits struct {
 	CallBytes int
 	// EntityBytes is the size of all of an entity's strings, slices and maps. The default is 1 MiB.
 	EntityBytes int
-	// QueuedBytes is the size of the messages waiting for one peer, past which it is dropped.
-	// The default is 4 MiB.
+	// QueuedBytes is the size of the messages waiting for one peer, or from it while the server is
+	// idle, past which it is dropped. Each counts for about 100 bytes more. The default is 4 MiB.
 	QueuedBytes int
 	// ReceiveRate is the bytes in a second that are read from one peer. The default is 256 KiB.
 	ReceiveRate int

@@ -71,6 +71,8 @@ type Peer struct {
 	byteLimit, packetLimit *rate.Limiter
 	callLimits             []*rate.Limiter
 	dropped, refused       uint64
+	// unapplied is the size of the messages that it has sent for the coming tick.
+	unapplied int
 }
 
 // Accept starts a connection. The peer joins the game once its handshake is done.
@@ -173,7 +175,7 @@ func (p *Peer) beforeTick() {
 		p.addEntry(entry{kind: leaveEntry, reason: p.reason})
 		p.inWorld = false
 	}
-	p.active = false
+	p.active, p.unapplied = false, 0
 }
 
 // tend enforces the time-outs, and sends what a peer outside replication is due.
@@ -193,6 +195,8 @@ func (p *Peer) tend(now time.Duration, idle bool) {
 		p.Close(reasonf(CodeTimeout, "the client acknowledged nothing for %v", limits.Timeout))
 	case p.link.Queued() > limits.QueuedBytes:
 		p.Close(reasonf(CodeLimit, "more than %d bytes were waiting for the client", limits.QueuedBytes))
+	case idle && p.unapplied > limits.QueuedBytes:
+		p.Close(reasonf(CodeLimit, "the client sent more than %d bytes while the game was paused", limits.QueuedBytes))
 	case p.phase != playing || idle:
 		p.assemble(nil, p.allowance(), 0)
 		p.flush()

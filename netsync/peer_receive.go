@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"time"
+	"unsafe"
 
 	"golang.org/x/time/rate"
 
@@ -68,6 +69,9 @@ func (p *Peer) handle(op packet.Opcode, body []byte, reliable bool) error {
 		return fmt.Errorf("message %d came before the hello", op)
 	}
 	p.join() // it would not speak unless it had accepted the welcome
+	if op != wire.OpInput {
+		p.unapplied += len(body) + int(unsafe.Sizeof(entry{}))
+	}
 	ok := false
 	switch {
 	case op == wire.OpInput && p.input != nil:

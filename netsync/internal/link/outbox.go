@@ -27,6 +27,8 @@ const (
 	windowBytes    = 256 << 10
 	// unreliableLife is how long an unreliable message waits for room in the budget.
 	unreliableLife = 250 * time.Millisecond
+	// messageCost is the memory that a queued message takes beyond its bytes.
+	messageCost = 96
 )
 
 // Tracked follows a queued message.
@@ -74,6 +76,7 @@ type outbox struct {
 	turns          queue[*message]
 	lost           queue[part]
 	unsent, queued int
+	sweptAt        time.Duration
 }
 
 func (o *outbox) start(first uint64) {
@@ -88,7 +91,7 @@ func (l *Link) Queue(lane Lane, data []byte, prefix int, tracked Tracked, now ti
 	o := &l.outbox
 	m := &message{data: data, prefix: prefix, tracked: tracked, lane: lane, queuedAt: now}
 	m.awaited = m.parts()
-	o.queued += len(data)
+	o.queued += len(data) + messageCost
 	if lane == Unreliable && m.awaited == 1 {
 		o.admit(m)
 		return
@@ -108,7 +111,7 @@ func (l *Link) Abandon() {
 	}
 }
 
-// Queued is the size of the messages that are not done.
+// Queued is the memory that the unfinished messages take.
 func (l *Link) Queued() int { return l.outbox.queued }
 
 // Unsent is the size of what Fill could send now.
@@ -142,7 +145,7 @@ func (o *outbox) finish(m *message) {
 	if m.done {
 		return
 	}
-	m.done, o.queued = true, o.queued-len(m.data)
+	m.done, o.queued = true, o.queued-len(m.data)-messageCost
 	if m.tracked != nil {
 		m.tracked.Done()
 	}
@@ -167,17 +170,16 @@ func (o *outbox) settle(p part, delivered bool) {
 // grown by allowance bytes or more.
 func (l *Link) Fill(buf []byte, allowance int, now time.Duration) []byte {
 	o := &l.outbox
+	if now-o.sweptAt > unreliableLife {
+		l.sweep(now)
+	}
 	carrier := l.flight.at(l.flight.length - 1)
 	for stop := len(buf) + allowance; len(buf) < stop && o.unsent > 0; {
 		var p part
 		if o.lost.length > 0 {
 			p = *o.lost.at(0)
-		} else if m := *o.turns.at(0); m.lane == Unreliable && m.next == 0 && now-m.queuedAt > unreliableLife {
-			o.turns.take()
-			o.unsent -= len(m.data)
-			l.Expired++
-			m.awaited = 1
-			o.settle(part{m, 0}, true)
+		} else if m := *o.turns.at(0); m.expired(now) {
+			l.expire(o.turns.take())
 			continue
 		} else {
 			p = part{m, m.next}
@@ -200,6 +202,38 @@ func (l *Link) Fill(buf []byte, allowance int, now time.Duration) []byte {
 		}
 	}
 	return buf
+}
+
+func (m *message) expired(now time.Duration) bool {
+	return m.lane == Unreliable && m.next == 0 && now-m.queuedAt > unreliableLife
+}
+
+func (l *Link) expire(m *message) {
+	l.Expired++
+	l.outbox.unsent -= len(m.data)
+	m.awaited = 1
+	l.outbox.settle(part{m, 0}, true)
+}
+
+// sweep expires unreliable messages wherever they wait. In a blackout nothing has its turn, and
+// they would pile up until the peer was dropped.
+func (l *Link) sweep(now time.Duration) {
+	o := &l.outbox
+	o.sweptAt = now
+	// Of the fragmented ones only the first is admitted.
+	for waiting := &o.lanes[Unreliable].messages; waiting.length > 1 && (*waiting.at(1)).expired(now); {
+		first := waiting.take()
+		o.finish(*waiting.at(0))
+		*waiting.at(0) = first
+		l.Expired++
+	}
+	for range o.turns.length {
+		if m := o.turns.take(); m.expired(now) {
+			l.expire(m)
+		} else {
+			*o.turns.push() = m
+		}
+	}
 }
 
 func appendPart(buf []byte, p part) []byte {
