@@ -37,6 +37,8 @@ type Call[T any] struct {
 
 	request  uint64
 	reliable bool
+	// disowned says that the call needs its entity's owner, who has changed since it arrived.
+	disowned bool
 }
 
 const (
@@ -63,7 +65,12 @@ type callSpec struct {
 func ToServer[T any](g *Game, mode Mode, options ...Option) {
 	spec, err := newCallSpec(reflect.TypeFor[T](), mode, options)
 	spec.post = func(w *ecs.World, e *entry) {
-		ecs.Post(w, Call[T]{From: e.peer, Entity: e.entity, Args: *(*T)(e.value), request: e.request, reliable: mode != Unreliable})
+		call := Call[T]{From: e.peer, Entity: e.entity, Args: *(*T)(e.value), request: e.request, reliable: mode != Unreliable}
+		if spec.flags&OwnerOnly != 0 {
+			ghost := ecs.Get[components.NetGhost](w, e.entity)
+			call.disowned = ghost == nil || ghost.Owner != e.peer
+		}
+		ecs.Post(w, call)
 	}
 	switch {
 	case err != nil:

@@ -95,6 +95,8 @@ func (r Receiver[T]) All() iter.Seq[Call[T]] {
 				r.answer(call, outgoing{verdict: staleID})
 			case r.spec.requires != nil && !r.world.Has(call.Entity, r.spec.requires):
 				r.answer(call, outgoing{verdict: wrongEntity})
+			case call.disowned:
+				r.answer(call, outgoing{verdict: notOwner})
 			case !yield(call):
 				return
 			}
