@@ -1,0 +1,69 @@
+// Haunt serves the demo game, Cinder Keep, and has the tools that go with it. Run "haunt --help".
+package main
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+
+	"github.com/haunt/haunt/game"
+	"github.com/haunt/haunt/netsync"
+	"github.com/haunt/haunt/netsync/cluster"
+	"github.com/haunt/haunt/netsync/host"
+)
+
+const residentBots = 4
+
+func main() {
+	d := &demo{}
+	host.Main(d.define, d.options()...)
+}
+
+// demo holds the flags that choose the levels, and then the levels.
+type demo struct {
+	Map string `type:"existingfile" placeholder:"FILE" help:"The first level's map, in place of the built-in one."`
+
+	keep, crypt *game.Level
+}
+
+// AfterApply loads the levels once the flags are set.
+func (d *demo) AfterApply() (err error) {
+	if d.crypt, err = game.BuiltIn(game.Crypt); err != nil {
+		return err
+	}
+	if d.Map == "" {
+		d.keep, err = game.BuiltIn(game.Keep)
+		return err
+	}
+	file, err := os.Open(d.Map)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	if d.keep, err = game.ReadLevel(game.Keep, file); err != nil {
+		return fmt.Errorf("%s: %w", d.Map, err)
+	}
+	return nil
+}
+
+func (d *demo) define(g *netsync.Game) { d.keep.Define(g) }
+
+func (d *demo) options() []host.Option {
+	keeps := regexp.MustCompile(`^` + game.Keep + `(-[1-9][0-9]?)?$`) // Further ones open as the first fills.
+	return []host.Option{
+		host.ServeAs("demo", "Serve Cinder Keep and its page, and print the URL."),
+		host.Flags(d),
+		host.Page(game.Page()),
+		host.Cluster(&cluster.Flags{}),
+		host.Bots(func(n int, c *netsync.Client) func() { return game.NewBot(c, uint64(n)).Think }, residentBots),
+		host.Configure(func(c *host.Config) {
+			c.DefaultRoom = game.Keep
+			c.Rooms = func(name string) (host.RoomConfig, bool) {
+				if name == game.Crypt {
+					return host.RoomConfig{Define: d.crypt.Define, Access: host.ByName}, true
+				}
+				return host.RoomConfig{}, keeps.MatchString(name)
+			}
+		}),
+	}
+}
