@@ -131,3 +131,15 @@ func TestFewPlayersMeetAndACrowdSpreads(t *testing.T) {
 		t.Fatalf("heroes by waypoint: %v", at)
 	}
 }
+
+func TestHeroWalksInBothAuthorityModes(t *testing.T) {
+	v := enter(t, "@.................", nettest.Link{RTT: 100 * time.Millisecond})
+	for _, client := range []bool{true, false} {
+		callOn[components.Player](t, v, SetAuthority{Client: client})
+		v.RunUntil(func() bool { return ecs.Has[netsync.ClientAuthority](v.player.World(), v.ghost) == client })
+		goal := of[components.Position](v).X + 4
+		v.player.SetInput(components.Steer{X: 1})
+		v.RunUntil(func() bool { return of[components.Position](v).X > goal })
+		v.player.SetInput(components.Steer{})
+	}
+}
