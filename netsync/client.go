@@ -26,6 +26,9 @@ type ClientConfig struct {
 	Timeout time.Duration
 	// RequestTimeout is how long a request waits for its reply. The default is 10 seconds.
 	RequestTimeout time.Duration
+	// DiscardState makes the client acknowledge snapshots and calls without decoding them, so that
+	// many of them cost little in a load test. Its world stays empty.
+	DiscardState bool
 	// FirstSequence starts the wire's counters somewhere else, for tests. The server must agree.
 	FirstSequence uint16
 }
@@ -217,6 +220,7 @@ func (c *Client) handle(op packet.Opcode, body []byte, reliable bool) error {
 		return c.receiveWelcome(body)
 	case c.mirror == nil:
 		return fmt.Errorf("message %d came before the welcome", op)
+	case c.config.DiscardState && (op == wire.OpSnapshot || op == wire.OpState || op == wire.OpCodebook || op == wire.OpCall):
 	case op == wire.OpSnapshot:
 		return c.receiveState(c.mirror.Snapshot(body, c.tick))
 	case op == wire.OpState:
