@@ -22,7 +22,7 @@ const (
 	defaultFallbackAfter = 3 * time.Second
 	firstJoinPatience    = 15 * time.Second
 	firstBackoff         = 250 * time.Millisecond
-	longestBackoff       = 2 * time.Second
+	longestBackoff       = time.Second
 	maxRedirects         = 5
 )
 
@@ -54,7 +54,7 @@ func (d *dialler) connect(ctx context.Context, patience time.Duration, first boo
 	deadline := time.Now().Add(patience)
 	for try, backoff := 0, firstBackoff; ; try, backoff = try+1, min(2*backoff, longestBackoff) {
 		answered, err := d.follow(ctx)
-		wait := backoff
+		wait := backoff / time.Duration(max(len(d.hosts), 1)) // The backoff is for a round of them all.
 		refused, isRefusal := errors.AsType[*RefusedError](err)
 		if isRefusal {
 			wait = refused.retryAfter
@@ -70,13 +70,17 @@ func (d *dialler) connect(ctx context.Context, patience time.Duration, first boo
 		case <-ctx.Done():
 			return errors.Join(context.Cause(ctx), err)
 		}
-		d.host = d.nextHost(try)
+		if silent := d.host; d.moveOn(try) == silent && !isRefusal { // It could take another time-out.
+			try++
+			d.moveOn(try)
+		}
 	}
 }
 
-func (d *dialler) nextHost(try int) string {
+func (d *dialler) moveOn(try int) string {
 	others := slices.DeleteFunc(slices.Clone(d.hosts), func(host string) bool { return host == d.home })
-	return append([]string{d.home}, others...)[try%(1+len(others))]
+	d.host = append([]string{d.home}, others...)[try%(1+len(others))]
+	return d.host
 }
 
 // follow asks one host, and those that it redirects to. It reports whether one of them admitted it.

@@ -15,7 +15,8 @@ type Backend interface {
 	// Get returns a key's value and revision. An absent key has revision 0.
 	Get(ctx context.Context, key string) (value []byte, revision uint64, err error)
 	// Put writes a key if it is at the given revision, and otherwise returns [ErrConflict].
-	// Revisions rise, also across a delete. After any other error the write may have been made.
+	// Each write, of any key, gets a higher revision than the last. After any other error the write
+	// may have been made.
 	Put(ctx context.Context, key string, value []byte, revision uint64) (uint64, error)
 	// Delete removes a key, unless it has been written after the revision. Revision 0 removes it regardless.
 	Delete(ctx context.Context, key string, revision uint64) error

@@ -24,6 +24,7 @@ type RoomInfo struct {
 // hostInfo is the value of a host's lease.
 type hostInfo struct {
 	ID       string `msgpack:"-"`
+	Silent   bool   `msgpack:"-"`
 	URL      string
 	Draining bool
 	Peers    map[string]int // by room
@@ -63,7 +64,7 @@ func (s *Store) host(ctx context.Context, id string) (*hostInfo, error) {
 	if err != nil || revision == 0 {
 		return nil, err
 	}
-	info.ID = id
+	info.ID, info.Silent = id, s.silent(revision)
 	return &info, nil
 }
 
@@ -130,7 +131,7 @@ func (s *Store) place(ctx context.Context, room string) (hostInfo, error) {
 	if err != nil {
 		return hostInfo{}, err
 	}
-	if hosts = slices.DeleteFunc(hosts, func(h hostInfo) bool { return h.Draining }); len(hosts) == 0 {
+	if hosts = slices.DeleteFunc(hosts, func(h hostInfo) bool { return h.Draining || h.Silent }); len(hosts) == 0 {
 		return hostInfo{}, fmt.Errorf("%w: every host is stopping", ErrUnavailable)
 	}
 	if i := slices.IndexFunc(hosts, func(h hostInfo) bool { return h.ID == placed }); i >= 0 {
@@ -149,6 +150,9 @@ func (s *Store) redirect(to hostInfo) error {
 	}
 	if to.Draining {
 		return fmt.Errorf("%w: the room's host is stopping, and is saving it", ErrUnavailable)
+	}
+	if to.Silent { // a client would wait out its time-out there
+		return fmt.Errorf("%w: the room's host has fallen silent, and holds it until its lease lapses", ErrUnavailable)
 	}
 	return &ElsewhereError{URL: to.URL}
 }

@@ -113,3 +113,21 @@ func TestPlayerIsFreedFromARoomThatCouldNotBeReleased(t *testing.T) {
 		t.Errorf("the items are %v", items(down))
 	}
 }
+
+func TestNobodyIsSentToASilentHost(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cluster := newTestCluster(t)
+		cluster.lease = 10 * time.Second
+		a, b := cluster.host(), cluster.host()
+		open(t, a.Store, "one", upstairs)
+		open(t, b.Store, "two", upstairs).join("ann")
+		time.Sleep(time.Minute)
+		wantRedirect(t, b, "one", a)
+		a.setDown(true)
+		time.Sleep(4 * time.Second)
+		if _, err := tryOpen(t, b.Store, "one", upstairs); !errors.Is(err, ErrUnavailable) {
+			t.Errorf("its room gave %v", err)
+		}
+		open(t, b.Store, "three", upstairs) // although the silent host has less load
+	})
+}

@@ -14,6 +14,8 @@ const (
 	minLease   = 500 * time.Millisecond
 	// beatsPerLease is high so that nearly all of a lease is left when the cluster falls silent.
 	beatsPerLease = 20
+	// silentBeats is how many a host may miss before clients are no longer sent to it.
+	silentBeats = 6
 )
 
 // session is one unbroken holding of the host's lease. All its rooms share it, so a host writes
@@ -112,6 +114,7 @@ func (s *Store) renew(ctx context.Context, session *session) error {
 		if !errors.Is(err, ErrConflict) {
 			if err == nil {
 				session.revision = revision
+				s.noteRenewal(revision)
 			}
 			return err
 		}
@@ -137,4 +140,19 @@ func (s *Store) renew(ctx context.Context, session *session) error {
 		}
 	}
 	return err
+}
+
+func (s *Store) noteRenewal(revision uint64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	copy(s.renewals[:], s.renewals[1:])
+	s.renewals[silentBeats-1] = revision
+}
+
+// silent reports whether this host has renewed its lease several times since another's was
+// written. Comparing revisions needs no agreement of clocks.
+func (s *Store) silent(revision uint64) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return revision < s.renewals[0]
 }

@@ -50,6 +50,7 @@ type Store struct {
 	mu       sync.Mutex
 	session  *session
 	rooms    map[string]*tenancy
+	renewals [silentBeats]uint64 // the revisions of the lease's last writes, oldest first
 	draining bool
 	closed   bool
 }
