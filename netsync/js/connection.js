@@ -1,0 +1,159 @@
+// Keeps a session on a pipe, and gets the pipe back, or a new session, whatever happens to either.
+
+import { Reason, messageOf } from "./errors.js";
+import { guestKey, leaveSeat, takeSeat } from "./guest.js";
+import { Session } from "./session.js";
+import { Refusal, dial } from "./signalling.js";
+
+/** @import { Status } from "./hooks.js" */
+/** @import { Pipe, Transport } from "./pipes.js" */
+/** @import { SessionConfig } from "./session.js" */
+/** @import { Admission } from "./signalling.js" */
+
+/**
+ * @typedef {object} Options
+ * @property {string} [url] the host's base URL; by default the one that served this module, or else the page's origin
+ * @property {string} [room] by default the host chooses
+ * @property {string} [name] reaches the game in Joined
+ * @property {Record<string, string>} [params] reach the game in Joined
+ * @property {string | (() => string | Promise<string>)} [token] for the host's authentication; a function is asked at each join
+ * @property {Transport} [transport] by default WebRTC, and a WebSocket if that does not get through
+ * @property {number} [requestTimeout] in milliseconds; 10,000 by default
+ */
+
+/** After a goodbye with one of these codes, the host knows where the player goes next. */
+const COMES_BACK = ["moved", "shutdown", "timeout"];
+// In milliseconds.
+const SILENCE = 5000;
+const FIRST_PATIENCE = 15_000;
+const PATIENCE = 30_000;
+
+export class Connection {
+  /** @type {Session | null} */
+  session = null;
+  /** @type {Pipe | null} */
+  pipe = null;
+  /** @type {Admission | null} */
+  admission = null;
+  /** @type {Reason | null} why it has ended for good */
+  reason = null;
+  #options;
+  #config;
+  #onStatus;
+  #url;
+  #identity = { ...guestKey(), seat: takeSeat() };
+  #transport;
+  #dialling = false;
+  /** When the present pipe opened or last gave a datagram. */
+  #heardAt = 0;
+
+  /**
+   * @param {Options} options
+   * @param {Omit<SessionConfig, "send">} config
+   * @param {(status: Status) => void} onStatus
+   */
+  constructor(options, config, onStatus) {
+    this.#options = options;
+    this.#config = config;
+    this.#onStatus = onStatus;
+    this.#transport = options.transport;
+    const served = /^(https?:.*)\/haunt\/[^/]*$/.exec(import.meta.url ?? "")?.[1];
+    this.#url = new URL(options.url ?? served ?? "/", globalThis.location?.href).href.replace(/\/+$/, "");
+    globalThis.addEventListener?.("pagehide", this.#onPageHide);
+    void this.#connect();
+  }
+
+  #onPageHide = () => {
+    leaveSeat(this.#identity.seat);
+    this.close(new Reason("left"));
+  };
+
+  /**
+   * Checks the time-outs.
+   * @param {number} now
+   */
+  watch(now) {
+    this.session?.watch(now);
+    if (now - this.#heardAt > SILENCE) void this.#connect();
+  }
+
+  /** @param {Reason} reason */
+  close(reason) {
+    if (this.reason) return;
+    this.reason = reason;
+    this.session?.close(reason);
+    this.pipe?.close();
+    globalThis.removeEventListener?.("pagehide", this.#onPageHide);
+    this.#onStatus("closed");
+  }
+
+  /** Whether the pipe that was given up on has come back by itself. */
+  get #healthy() {
+    return Boolean(this.pipe?.open && !this.session?.reason && performance.now() - this.#heardAt < SILENCE);
+  }
+
+  async #connect() {
+    if (this.#dialling || this.reason) return;
+    this.#dialling = true;
+    const first = !this.session;
+    if (!first) this.#onStatus("reconnecting");
+    const deadline = performance.now() + (first ? FIRST_PATIENCE : PATIENCE);
+    for (let tries = 0; !this.reason && !this.#healthy; tries++) {
+      try {
+        await this.#try(tries);
+      } catch (error) {
+        const failure = error instanceof Reason ? error : new Reason("unreachable", messageOf(error));
+        const retryMs = failure instanceof Refusal ? failure.retryMs : undefined;
+        const wait = retryMs ?? Math.min(250 * 2 ** tries, 2000) * (0.75 + Math.random() / 2);
+        if (this.#healthy) break;
+        if (retryMs === undefined && (first || failure instanceof Refusal)) this.close(failure);
+        else if (performance.now() + wait > deadline) this.close(this.session?.reason ?? failure);
+        else await new Promise((resolve) => setTimeout(resolve, wait));
+      }
+    }
+    this.#dialling = false;
+    if (!this.reason && this.session?.world) this.#onStatus("connected");
+  }
+
+  /** @param {number} tries how many have failed */
+  async #try(tries) {
+    const { admission: last, session } = this;
+    const { token, room } = this.#options;
+    const hosts = [...new Set([last?.base ?? this.#url, this.#url, ...(last?.hosts ?? [])])];
+    const request = {
+      ...this.#identity, room: last?.room ?? room, resume: last?.resume, fresh: Boolean(session?.reason),
+      token: typeof token === "function" ? await token() : token,
+    };
+    const pipe = await dial(hosts[tries % hosts.length].replace(/\/+$/, ""), request, this.#transport, (admission) => {
+      this.admission = admission;
+      this.#identity.seat = admission.seat;
+      if (!admission.resumed) session?.end(new Reason("moved", "the host has started another session"));
+      return !this.reason && !this.#healthy;
+    });
+    if (!pipe) return;
+    // A session that ended while the host was resuming it cannot go on, so the next try asks for a fresh one.
+    if (this.reason || (this.admission?.resumed && session?.reason)) return pipe.close();
+    this.#attach(pipe);
+  }
+
+  /** @param {Pipe} pipe */
+  #attach(pipe) {
+    const now = performance.now();
+    this.pipe?.close();
+    this.pipe = pipe;
+    this.#heardAt = now;
+    // Where UDP did not get through once, later joins do not wait for it again.
+    if (pipe.transport === "websocket") this.#transport = "websocket";
+    if (!this.session || this.session.reason) {
+      this.session = new Session({
+        ...this.#config,
+        send: (datagram) => this.pipe?.send(datagram),
+        onEnd: (reason) => (COMES_BACK.includes(reason.code) ? void this.#connect() : this.close(reason)),
+      }, now);
+    }
+    const { session } = this;
+    pipe.onClose = () => void this.#connect();
+    pipe.onDatagram = (datagram) => session.receive(datagram, (this.#heardAt = performance.now()));
+    session.update(now); // the client speaks first
+  }
+}

@@ -1,0 +1,78 @@
+// What a game has asked to be told. It outlasts any one session.
+
+/** @import { CallError, Reason } from "./errors.js" */
+/** @import { Ghost } from "./ghost.js" */
+/** @import { PacketReader } from "./packet.js" */
+/** @import { Step } from "./predictor.js" */
+
+/** @typedef {"left-scope" | "destroyed" | "withdrawn"} Departure */
+/** @typedef {"connected" | "reconnecting" | "closed"} Status */
+
+/**
+ * @typedef {object} Events
+ * @property {(ghost: Ghost) => void} arrive a ghost has entered `ghosts`, with all that came in its datagram in place
+ * @property {(ghost: Ghost, component: string) => void} change a confirmed component was added, changed or removed
+ * @property {(ghost: Ghost, why: Departure) => void} depart a ghost is about to leave `ghosts`
+ * @property {() => void} synced all that was in scope at joining has arrived
+ * @property {(error: CallError) => void} refused a call other than a request did not run
+ * @property {(status: Status) => void} status
+ * @property {(room: string) => void} room the client has joined afresh, as a new peer
+ * @property {(reason: Reason) => void} close the client has ended for good
+ */
+/** @typedef {(args: any, ghost: Ghost | null) => void} CallHandler */
+/** @typedef {(packet: PacketReader, abandon: () => void) => void} PacketHandler `abandon` skips the later unreliable packets of the datagram */
+
+/** Functions by key. One that throws is reported as an uncaught error, and harms neither the others nor the connection. */
+export class Listeners {
+  /** @type {Map<string | number, Function[]>} */
+  #byKey = new Map();
+
+  /**
+   * @param {string | number} key
+   * @param {Function} listener
+   * @returns {() => void} which removes it
+   */
+  add(key, listener) {
+    this.#byKey.set(key, [...(this.#byKey.get(key) ?? []), listener]);
+    return () => void this.#byKey.set(key, (this.#byKey.get(key) ?? []).filter((other) => other !== listener));
+  }
+
+  /**
+   * @param {string | number} key
+   * @param {Function} listener which becomes the only one
+   */
+  set(key, listener) { this.#byKey.set(key, [listener]); }
+
+  /** @param {string | number} key */
+  has(key) { return Boolean(this.#byKey.get(key)?.length); }
+
+  /**
+   * @param {string | number} key
+   * @param {...unknown} args
+   */
+  emit(key, ...args) {
+    for (const listener of this.#byKey.get(key) ?? []) guard(() => listener(...args));
+  }
+}
+
+export class Hooks {
+  events = new Listeners();
+  calls = new Listeners();
+  packets = new Listeners();
+  /** @type {Step | null} */
+  step = null;
+}
+
+/**
+ * Runs a game's code, and keeps what it throws out of the caller.
+ * @param {() => void} run
+ */
+export function guard(run) {
+  try {
+    run();
+  } catch (error) {
+    queueMicrotask(() => {
+      throw error;
+    });
+  }
+}

@@ -1,0 +1,109 @@
+// One try at joining: the request, its redirects, and then the pipe.
+
+import { Reason, messageOf } from "./errors.js";
+import { Offer, openSocket } from "./pipes.js";
+
+/** @import { Pipe, Transport } from "./pipes.js" */
+
+/**
+ * @typedef {object} Admission
+ * @property {string} base the URL of the host that gave it
+ * @property {string} room
+ * @property {boolean} resumed
+ * @property {string} resume
+ * @property {string} ticket
+ * @property {number} [seat]
+ * @property {string} [answer]
+ * @property {RTCIceServer[]} [iceServers]
+ * @property {string[]} [hosts]
+ */
+
+const MAX_REDIRECTS = 5;
+// In milliseconds.
+const ANSWER_PATIENCE = 5000;
+const FALLBACK_AFTER = 3000;
+const PIPE_PATIENCE = 10_000;
+
+/** A host's refusal. */
+export class Refusal extends Reason {
+  /** @param {{code: string, message?: string, retryMs?: number}} body */
+  constructor({ code, message = "", retryMs }) {
+    // A session that has ended gives the goodbye's own code and text.
+    const [, endedCode, endedText] = (code === "ended" && /^([^:\s]+)(?:: (.*))?$/s.exec(message)) || [];
+    super(endedCode ?? code, endedCode ? endedText : message);
+    /** How long to wait before asking again, or undefined if the refusal is final. */
+    this.retryMs = retryMs;
+  }
+}
+
+/**
+ * @param {string} base
+ * @param {object} request
+ * @param {Transport | undefined} transport
+ * @param {(admission: Admission) => boolean} admitted says whether a pipe is still wanted
+ * @returns {Promise<Pipe | null>}
+ */
+export async function dial(base, request, transport, admitted) {
+  let offer = null;
+  /** @type {string | undefined} */
+  let sdp;
+  let failure = new Reason("unreachable", "the host has WebRTC turned off");
+  try {
+    if (transport !== "websocket") sdp = await (offer = new Offer()).sdp();
+  } catch (error) {
+    failure = new Reason("unreachable", `this browser cannot use WebRTC: ${messageOf(error)}`);
+    if (transport) throw failure;
+  }
+  let pipe = null;
+  try {
+    const admission = await join(base, { ...request, offer: sdp });
+    if (!admitted(admission)) return null;
+    if (offer && admission.answer) {
+      pipe = await offer.accept(admission.answer, admission.iceServers, transport ? PIPE_PATIENCE : FALLBACK_AFTER).catch((error) => {
+        failure = error instanceof Reason ? error : new Reason("unreachable", `WebRTC failed: ${messageOf(error)}`);
+        return null;
+      });
+    }
+    if (pipe) return pipe;
+    if (transport === "webrtc") throw failure;
+    offer?.pipe.close();
+    return await openSocket(admission.base, admission.ticket, PIPE_PATIENCE).catch((error) => {
+      throw new Reason("unreachable", `${error instanceof Reason ? error.text : messageOf(error)}${sdp ? `, and ${failure.text}` : ""}`);
+    });
+  } finally {
+    if (!pipe) offer?.pipe.close();
+  }
+}
+
+/**
+ * @param {string} base
+ * @param {object} request
+ * @returns {Promise<Admission>}
+ */
+async function join(base, request) {
+  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+    const answer = await post(`${base}/haunt/join`, { version: 1, ...request });
+    if (!answer.redirect) return { ...answer, base };
+    base = answer.redirect.replace(/\/+$/, "");
+    request = { ...request, room: answer.room };
+  }
+  throw new Reason("unreachable", `more than ${MAX_REDIRECTS} redirects in a row`);
+}
+
+/**
+ * @param {string} url
+ * @param {object} request
+ */
+async function post(url, request) {
+  let response;
+  try {
+    // With the default content type, another origin needs no preflight.
+    response = await fetch(url, { method: "POST", body: JSON.stringify(request), signal: AbortSignal.timeout(ANSWER_PATIENCE) });
+  } catch (error) {
+    throw new Reason("unreachable", `no answer from ${url}: ${messageOf(error)}`);
+  }
+  const body = await response.json().catch(() => null);
+  if (response.ok && (body?.redirect || body?.resume)) return body;
+  if (!response.ok && typeof body?.code === "string") throw new Refusal(body);
+  throw new Reason("unreachable", `${url} answered with status ${response.status}, and not as a Haunt host does`);
+}
