@@ -136,6 +136,9 @@ func (c *Conn) send(datagram []byte) {
 // Update takes in what has arrived, runs hooks and prediction, and sends. Call it every frame, and
 // at least once a tick. It never blocks. An error means that the connection has ended for good,
 // and says why; while it is merely being restored, Update returns nil.
+//
+// A program that stops calling it, as a frame loop does in a hidden tab, is timed out after the
+// host's grace period and joins again at its next call. [Conn.Run] goes on in a hidden tab.
 func (c *Conn) Update() error {
 	if c.err != nil {
 		return c.err

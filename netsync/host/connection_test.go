@@ -65,6 +65,7 @@ func TestFallsBackToWebSocket(t *testing.T) {
 			return r.handshakes == 0 && r.peers == 1
 		})
 	})
+	t.Run("Chromium", fallsBackInChromium)
 	t.Run("WebRTC turned off", func(t *testing.T) {
 		t.Parallel()
 		r := serve(t, Config{DisableWebRTC: true})
