@@ -62,6 +62,7 @@ type Peer struct {
 	link      *link.Link
 	table     *replica.Table
 	viewpoint replica.Viewpoint
+	known     *PeerState
 	letters   []int
 	sending
 
@@ -136,7 +137,12 @@ func (p *Peer) settled(note link.Note, delivered bool) {
 	}
 }
 
-func (p *Peer) state() *PeerState { return p.server.states.Get(p.id) }
+func (p *Peer) state() *PeerState {
+	if p.known == nil {
+		p.known = p.server.states.Get(p.id)
+	}
+	return p.known
+}
 
 func (p *Peer) addEntry(e entry) {
 	e.peer, p.active = p.id, true

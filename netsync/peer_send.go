@@ -20,9 +20,9 @@ const (
 
 // sending is a peer's state for building datagrams.
 type sending struct {
-	datagrams    [][]byte
-	ready        int
-	newer, older uint64 // this tick's baselines
+	datagrams [][]byte
+	ready     int
+	order     uint64 // sorts this tick's peers by their baselines
 	// book is in the client's slot bookSlot. Another goes to the other slot.
 	book                *delta.Book
 	bookSlot            uint8

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/haunt/haunt/components"
 	"github.com/haunt/haunt/ecs"
@@ -25,6 +26,10 @@ const (
 	parallelWork = 1 << 16
 	// peerWork is a peer's own cost, in ghosts.
 	peerWork = 64
+	// sharingSlack is how much older a peer's baselines may be made for the sake of sharing, which
+	// costs some bytes, and worthSharing the records in a snapshot from which that pays.
+	sharingSlack = 150 * time.Millisecond
+	worthSharing = 64
 	// batch is how many peers a worker takes at a time.
 	batch = 16
 )
@@ -87,7 +92,6 @@ func (s *Server) replicate(tick uint64) {
 	for _, p := range s.peers {
 		if p.phase == playing {
 			s.aim(p)
-			p.newer, p.older = p.table.Baselines()
 			s.playing, work = append(s.playing, p), work+p.table.Len()+peerWork
 		}
 	}
@@ -95,7 +99,7 @@ func (s *Server) replicate(tick uint64) {
 		return
 	}
 	sampled := s.playing[tick%uint64(len(s.playing))]
-	slices.SortFunc(s.playing, func(a, b *Peer) int { return cmp.Or(cmp.Compare(a.newer, b.newer), cmp.Compare(a.older, b.older)) })
+	s.group()
 	workers := s.config.Workers
 	if workers <= 0 {
 		if workers = 1; work >= parallelWork {
@@ -114,6 +118,34 @@ func (s *Server) replicate(tick uint64) {
 		}
 	}
 	clear(s.playing)
+}
+
+// group picks the peers' baselines, and orders the peers by them.
+//
+// Peers without a radius see much the same entities. Those whose acknowledgements are about
+// equally old all take the oldest one's baselines, so that each record is encoded once for them.
+func (s *Server) group() {
+	slack := uint64(sharingSlack / s.Interval())
+	for _, p := range s.playing {
+		p.order = p.table.Settled()
+	}
+	byOrder := func(a, b *Peer) int { return cmp.Compare(a.order, b.order) }
+	if slices.ContainsFunc(s.playing, func(p *Peer) bool { return p.viewpoint.Radius == 0 }) {
+		slices.SortFunc(s.playing, byOrder)
+	}
+	var shared uint64
+	for _, p := range s.playing {
+		limit := p.order
+		if p.viewpoint.Radius == 0 && p.table.Records >= worthSharing {
+			if shared == 0 || limit > shared+slack {
+				shared = limit
+			}
+			limit = shared
+		}
+		newer, older := p.table.Baselines(limit)
+		p.order = newer*delta.History + newer - older
+	}
+	slices.SortFunc(s.playing, byOrder)
 }
 
 // aim sets a peer's viewpoint from its state in the world.

@@ -66,18 +66,20 @@ func (n *node) storeInteger(p unsafe.Pointer, v uint64) {
 	}
 }
 
-// pack quantises a float that is within the node's range. The conversions around products
-// stop arm64 from fusing them with the sum.
+// steps rounds v times scale. The conversion stops arm64 from fusing the product with the sum.
+func steps(v, scale float64) int64 { return int64(math.Floor(float64(v*scale) + 0.5)) }
+
+// pack quantises a float that is within the node's range.
 func (n *node) pack(v float64) uint64 {
 	switch {
 	case n.kind == fixedKind:
-		return uint64(int64(math.Floor(float64(v*n.scale) + 0.5)))
+		return uint64(steps(v, n.scale))
 	case n.kind == angleKind:
 		turns := v / turn
 		if turns > 1<<20 || turns < -1<<20 {
 			turns -= math.Floor(turns)
 		}
-		return uint64(int64(math.Floor(float64(turns*n.scale)+0.5))) & (uint64(n.scale) - 1)
+		return uint64(steps(turns, n.scale)) & (uint64(n.scale) - 1)
 	case n.size == 4:
 		return uint64(math.Float32bits(float32(v)))
 	default:

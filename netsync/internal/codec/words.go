@@ -48,6 +48,47 @@ func (p *Plan) Quantise(value unsafe.Pointer, words []uint32) (fault Fault) {
 	return fault
 }
 
+// QuantiseRows is Quantise for some rows of a column of values. It writes each row's words after
+// the last's. On a fault it reports false, and what it wrote is of no use.
+func (p *Plan) QuantiseRows(column unsafe.Pointer, rows []int32, words []uint32) bool {
+	size, n := p.root.size, len(p.Widths)
+	for i := range p.scalars {
+		s := &p.scalars[i]
+		first, out := unsafe.Add(column, s.offset), words[s.word:]
+		low, high, scale := s.min, s.max, s.scale
+		switch {
+		case s.kind <= uintKind && !s.wide:
+			mask := uint64(1)<<(8*s.size) - 1
+			for j, row := range rows {
+				out[j*n] = uint32(s.loadInteger(unsafe.Add(first, uintptr(row)*size)) & mask)
+			}
+		case s.kind == fixedKind:
+			for j, row := range rows {
+				v := s.loadFloat(unsafe.Add(first, uintptr(row)*size))
+				if !(v >= low && v <= high) {
+					return false
+				}
+				out[j*n] = uint32(steps(v, scale))
+			}
+		default:
+			for j, row := range rows {
+				var raw uint64
+				if at := unsafe.Add(first, uintptr(row)*size); s.kind <= uintKind {
+					raw = s.loadInteger(at)
+				} else if v := s.loadFloat(at); v >= low && v <= high {
+					raw = s.pack(v)
+				} else {
+					return false
+				}
+				if out[j*n] = uint32(raw); s.wide {
+					out[j*n+1] = uint32(raw >> 32)
+				}
+			}
+		}
+	}
+	return true
+}
+
 // Restore writes the words into the value, and leaves its other fields alone.
 func (p *Plan) Restore(words []uint32, value unsafe.Pointer) {
 	for i := range p.scalars {

@@ -66,6 +66,14 @@ func NewSchema(components []Component) *Schema {
 // Components is the number of component types.
 func (s *Schema) Components() int { return len(s.owned) }
 
+// PublicPlan is how a component goes to peers that do not own it, or nil if it does not.
+func (s *Schema) PublicPlan(component int) *codec.Plan {
+	if part := s.public[component]; part != nil {
+		return part.Plan
+	}
+	return nil
+}
+
 // Layout is a set of parts, and where each one's words are in a state.
 type Layout struct {
 	// Parts is in the order of the components.

@@ -26,7 +26,6 @@ type Entry struct {
 // Cell holds the entries of one cube.
 type Cell struct {
 	Entries []Entry
-	key     uint64
 }
 
 type place struct {
@@ -44,6 +43,7 @@ const (
 type Grid struct {
 	perUnit    float64
 	cells      map[uint64]*Cell
+	version    uint64 // counts the cells made and dropped
 	spare      []*Cell
 	places     []place
 	minZ, maxZ uint64 // of every cell ever used, so that a flat world is searched as one
@@ -88,7 +88,8 @@ func (g *Grid) Set(e Entry) {
 		} else {
 			cell = &Cell{}
 		}
-		cell.key, g.cells[key] = key, cell
+		g.cells[key] = cell
+		g.version++
 		g.minZ, g.maxZ = min(g.minZ, z), max(g.maxZ, z)
 	}
 	*p = place{cell, key, len(cell.Entries)}
@@ -107,6 +108,7 @@ func (g *Grid) Delete(id uint32) {
 	p.cell.Entries, g.places[id] = p.cell.Entries[:last], place{}
 	if last == 0 {
 		delete(g.cells, p.key)
+		g.version++
 		g.spare = append(g.spare, p.cell)
 	}
 }
@@ -119,26 +121,47 @@ func (g *Grid) Get(id uint32) (Point, bool) {
 	return g.places[id].cell.Entries[g.places[id].at].Point, true
 }
 
-// Near appends, in no fixed order, cells that between them hold every entry within the radius.
-func (g *Grid) Near(cells []*Cell, centre Point, radius float64) []*Cell {
+// Neighbourhood remembers the cells around a centre that seldom leaves its own. The zero value works.
+type Neighbourhood struct {
+	cells     []*Cell
+	low, high uint64
+	version   uint64
+}
+
+// Near returns, in no fixed order, cells that are not empty and between them hold every entry within the radius.
+func (g *Grid) Near(n *Neighbourhood, centre Point, radius float64) []*Cell {
 	radius *= 1 + 1e-9 // rounding must not lose a point on the boundary
 	x0, x1 := g.axis(centre.X-radius), g.axis(centre.X+radius)
 	y0, y1 := g.axis(centre.Y-radius), g.axis(centre.Y+radius)
 	z0, z1 := max(g.axis(centre.Z-radius), g.minZ), min(g.axis(centre.Z+radius), g.maxZ)
 	if z0 > z1 {
-		return cells
+		return nil
 	}
+	low, high := keyOf(x0, y0, z0), keyOf(x1, y1, z1)
+	if n.version == g.version && n.low == low && n.high == high {
+		return n.cells
+	}
+	*n = Neighbourhood{n.cells[:0], low, high, g.version}
 	if (x1-x0+1)*(y1-y0+1)*(z1-z0+1) > 2*uint64(len(g.cells)) {
-		return g.All(cells)
+		n.cells = g.All(n.cells)
+		return n.cells
 	}
 	for z := z0; z <= z1; z++ {
 		for y := y0; y <= y1; y++ {
 			for x := x0; x <= x1; x++ {
 				if cell := g.cells[keyOf(x, y, z)]; cell != nil {
-					cells = append(cells, cell)
+					n.cells = append(n.cells, cell)
 				}
 			}
 		}
+	}
+	return n.cells
+}
+
+// All appends every cell, in no fixed order.
+func (g *Grid) All(cells []*Cell) []*Cell {
+	for _, cell := range g.cells {
+		cells = append(cells, cell)
 	}
 	return cells
 }
@@ -155,12 +178,4 @@ func (g *Grid) Move(id uint32, to Point) {
 	} else {
 		g.Set(Entry{to, id, entry.Group})
 	}
-}
-
-// All appends every cell, in no fixed order.
-func (g *Grid) All(cells []*Cell) []*Cell {
-	for _, cell := range g.cells {
-		cells = append(cells, cell)
-	}
-	return cells
 }

@@ -23,6 +23,7 @@ type frames struct {
 	lossy  [frameCount]bool
 	// The table's first tick, the last whose datagrams all have a known fate, and the latest.
 	first, settled, opened uint64
+	newer, older           uint64 // this tick's baselines
 }
 
 func (f *frames) set(tick uint64, which int) bitset {
@@ -108,8 +109,12 @@ func (t *Table) usable(tick uint64) bool {
 // values, and distant ones miss more turns.
 func spanFor(age uint64) uint64 { return (age + 1) / 2 }
 
-// Baselines picks the ticks that most ghosts can be coded against. Without any, both are 0.
-func (t *Table) Baselines() (newer, older uint64) {
+// Settled is the last tick of which it is known what the peer has.
+func (t *Table) Settled() uint64 { return t.settled }
+
+// Baselines picks the ticks, no newer than limit, that most ghosts of the next snapshot will be
+// coded against. Without any, both are 0.
+func (t *Table) Baselines(limit uint64) (newer, older uint64) {
 	clean := func(from uint64) uint64 {
 		for tick := from; tick+4 > from && t.usable(tick); tick-- {
 			if !t.lossy[tick%frameCount] {
@@ -121,12 +126,13 @@ func (t *Table) Baselines() (newer, older uint64) {
 		}
 		return 0
 	}
-	if newer = clean(t.settled); newer == 0 {
-		return 0, 0
+	if newer = clean(min(limit, t.settled)); newer == 0 {
+		newer = clean(t.settled)
 	}
-	if older = clean(newer - spanFor(t.store.tick-newer)); older == 0 {
-		return newer, newer
+	if older = clean(newer - spanFor(t.store.tick-newer)); older == 0 || newer == 0 {
+		older = newer
 	}
+	t.newer, t.older = newer, older
 	return newer, older
 }
 

@@ -86,7 +86,7 @@ func (t *Table) Attach(w *Worker, target ecs.Entity, others []ecs.Entity, lane l
 		if !lacks(n, held) {
 			continue
 		}
-		st := v.stateAt(t.store.tick)
+		st := t.store.stateAt(v, t.store.tick)
 		if n == 0 && addressed && before {
 			if g.resetAt < t.store.tick {
 				st = t.store.before(v)
@@ -142,7 +142,7 @@ func (t *Table) sendParcels(w *Worker, queue func(link.Lane, []byte, int, link.T
 		if g.orderedAt > held { // a call is bringing its tails already
 			lane, held, g.orderedAt = link.Ordered, g.orderedAt, t.store.tick
 		}
-		data := t.appendState(w, nil, i, t.store.views[t.slots[i]].stateAt(t.store.tick), held)
+		data := t.appendState(w, nil, i, t.store.stateAt(&t.store.views[t.slots[i]], t.store.tick), held)
 		t.parcelBytes += len(data)
 		g.pins++
 		t.block(i, 1)

@@ -23,12 +23,12 @@ func (s *Store) encodePlain(w *Worker, slot uint32, c *cached) {
 	offset, v := w.records.Align(), &s.views[slot]
 	switch group := &w.group; {
 	case v.since <= group.Older:
-		group.Book.PutDelta(&w.records, v.layout, v.at(s.tick), &delta.Baselines{Newer: v.at(group.Newer), Older: v.at(group.Older), Slope: w.slope})
+		group.Book.PutDelta(&w.records, v.layout, s.at(v, s.tick), &delta.Baselines{Newer: s.at(v, group.Newer), Older: s.at(v, group.Older), Slope: w.slope})
 	case v.since <= group.Newer:
 		s.putDelta(w, v, group.Newer, group.Newer, nil)
 	default:
 		group.Book.PutOp(&w.records, delta.OpAbsolute)
-		putAbsolute(w, &w.records, v.stateAt(s.tick), nil)
+		putAbsolute(w, &w.records, s.stateAt(v, s.tick), nil)
 	}
 	*c = cached{w.stamp, uint32(offset), uint32(w.records.Len() - 8*offset)}
 }
@@ -77,12 +77,12 @@ func (t *Table) ownRecord(w *Worker, i uint32) item {
 		return item{index: i, length: 8*maxRecord + 1}
 	case g.ackedAt == 0:
 		book.PutOp(out, delta.OpArrive)
-		t.putArrival(w, out, v.stateAt(s.tick), lacks)
+		t.putArrival(w, out, s.stateAt(v, s.tick), lacks)
 	default:
 		newer := t.lastExact(i, t.settled, v.since)
 		if newer == 0 {
 			book.PutOp(out, delta.OpAbsolute)
-			putAbsolute(w, out, v.stateAt(s.tick), lacks)
+			putAbsolute(w, out, s.stateAt(v, s.tick), lacks)
 			break
 		}
 		older := t.lastExact(i, newer-spanFor(s.tick-newer), v.since)
@@ -108,7 +108,7 @@ func (s *Store) putDelta(w *Worker, v *view, newer, older uint64, lacks *lacking
 			lacks.put(w, out, tail)
 		}
 	}
-	book.PutDelta(out, v.layout, v.at(s.tick), &delta.Baselines{Newer: v.at(newer), Older: v.at(older), Slope: delta.Slope(int(age), int(span))})
+	book.PutDelta(out, v.layout, s.at(v, s.tick), &delta.Baselines{Newer: s.at(v, newer), Older: s.at(v, older), Slope: delta.Slope(int(age), int(span))})
 }
 
 func (t *Table) putArrival(w *Worker, out *wire.BitWriter, st state, lacks *lacking) {
@@ -133,7 +133,7 @@ func putAbsolute(w *Worker, out *wire.BitWriter, st state, lacks *lacking) {
 func (t *Table) Sample() {
 	const most = 48
 	s := t.store
-	if newer, older := t.Baselines(); newer != 0 && t.Records > 0 {
+	if newer, older := t.newer, t.older; newer != 0 && t.Records > 0 {
 		slope := delta.Slope(int(s.tick-newer), int(newer-older))
 		stride := t.Records/most + 1
 		skip := int(s.tick % uint64(stride))
@@ -143,7 +143,7 @@ func (t *Table) Sample() {
 			}
 			skip = stride - 1
 			if v := &s.views[t.slots[i]]; t.slots[i] != 0 && v.since <= older {
-				s.Learner.Observe(v.layout, v.at(s.tick), &delta.Baselines{Newer: v.at(newer), Older: v.at(older), Slope: slope})
+				s.Learner.Observe(v.layout, s.at(v, s.tick), &delta.Baselines{Newer: s.at(v, newer), Older: s.at(v, older), Slope: slope})
 			}
 		}
 	}

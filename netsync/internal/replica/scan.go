@@ -47,23 +47,52 @@ func (s *Store) absorb(changes ecs.Changes) {
 		}
 		return
 	}
-	replicated, located := changes.Type < s.ghostType, changes.Type == s.locatedType && s.grid != nil
-	typ := s.config.Located
-	if replicated {
-		typ = s.config.Types[changes.Type]
-	}
-	size := typ.Size()
-	for _, row := range changes.Rows {
-		slot := s.byEntity[changes.Entities[row].Index()]
-		value := unsafe.Add(changes.Column, uintptr(row)*size)
-		if replicated {
-			s.update(slot, changes.Type, value)
-			if owned := s.views[slot].owned; owned != 0 {
-				s.update(owned, changes.Type, value)
-			}
+	if changes.Type < s.ghostType {
+		// In batches, so that the quantised words are still in the cache when they are compared.
+		for rows := range slices.Chunk(changes.Rows, 256) {
+			s.absorbRows(changes, rows)
 		}
-		if located {
-			s.move(slot, value)
+	}
+	if changes.Type == s.locatedType && s.grid != nil {
+		size := s.config.Located.Size()
+		for _, row := range changes.Rows {
+			s.move(s.byEntity[changes.Entities[row].Index()], unsafe.Add(changes.Column, uintptr(row)*size))
+		}
+	}
+}
+
+// absorbRows is update for many entities. The common case, a component without a tail on an
+// entity without an owner, is quantised a field at a time.
+func (s *Store) absorbRows(changes ecs.Changes, rows []int32) {
+	component, size := changes.Type, s.config.Types[changes.Type].Size()
+	plan, quick := s.config.Schema.PublicPlan(component), false
+	n := 0
+	if plan != nil && !plan.HasTail() {
+		n = len(plan.Widths)
+		s.column = slices.Grow(s.column[:0], n*len(rows))[:n*len(rows)]
+		quick = plan.QuantiseRows(changes.Column, rows, s.column)
+	}
+	column, present := s.column, s.history.ticks[s.tick%delta.History]
+	for i, row := range rows {
+		slot := s.byEntity[changes.Entities[row].Index()]
+		v := &s.views[slot]
+		if !quick || v.still || v.owned != 0 {
+			value := unsafe.Add(changes.Column, uintptr(row)*size)
+			if s.update(slot, component, value); v.owned != 0 {
+				s.update(v.owned, component, value)
+			}
+			present = s.history.ticks[s.tick%delta.History]
+			continue
+		}
+		words := present[int(v.offset)+v.layout.Spans[component].From:][:n]
+		var difference uint32
+		for j, word := range column[i*n:][:n] {
+			difference |= word ^ words[j]
+			words[j] = word
+		}
+		if difference != 0 {
+			v.changedAt = s.tick
+			s.markChanged(slot)
 		}
 	}
 }
@@ -144,19 +173,15 @@ func (s *Store) update(slot uint32, component int, value unsafe.Pointer) {
 		return
 	}
 	plan := span.Part.Plan
-	old := v.at(s.tick)[span.From:span.To]
+	old := s.at(v, s.tick)[span.From:span.To]
 	fresh := s.words[:len(old)] // restart has made room for the widest layout
-	for i, word := range old {
-		fresh[i] = word
-	}
+	copy(fresh, old)
 	if fault := plan.Quantise(value, fresh); fault.Field != "" {
 		s.reportFault(v, fault)
 	}
 	if !slices.Equal(fresh, old) {
-		now := s.touch(slot)[span.From:span.To]
-		for i, word := range fresh {
-			now[i] = word
-		}
+		s.touch(slot)
+		copy(s.at(v, s.tick)[span.From:], fresh)
 	}
 	if plan.HasTail() {
 		s.updateTail(slot, span.Part, value)

@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"math"
 	"slices"
 
 	"github.com/haunt/haunt/components"
@@ -49,7 +50,7 @@ func (t *Table) Begin(w *Worker, v *Viewpoint) {
 			t.show(i, record)
 		}
 	}
-	if len(s.changedSlots) > 0 {
+	if len(s.changedWords) > 0 {
 		t.gatherChanges(w)
 	}
 	if s.anyRefs && len(t.Entered) > 0 {
@@ -73,15 +74,13 @@ func (t *Table) findScope(w *Worker, v *Viewpoint) {
 			w.entering = append(w.entering, record.slot)
 		}
 	}
-	t.consider(w, v, s.global, false)
-	if s.grid != nil && (v.Radius == 0 || v.Placed) {
-		if v.Radius == 0 {
-			w.cells = s.grid.All(w.cells[:0])
-		} else {
-			w.cells = s.grid.Near(w.cells[:0], v.Centre, v.Radius+v.Hysteresis)
-		}
-		for _, cell := range w.cells {
-			t.consider(w, v, cell.Entries, v.Radius > 0)
+	for _, c := range t.candidates(w, v) {
+		switch {
+		case !v.admits(c.group) || v.Filter != nil && !t.passes(v, c.slot):
+		case marks.has(c.slot):
+			marks.clear(c.slot)
+		case c.close:
+			w.entering = append(w.entering, c.slot)
 		}
 	}
 	for _, record := range owned {
@@ -100,26 +99,55 @@ func (t *Table) findScope(w *Worker, v *Viewpoint) {
 	}
 }
 
-func (t *Table) consider(w *Worker, v *Viewpoint, entries []grid.Entry, byDistance bool) {
-	centre, marks := v.Centre, w.marks
-	inner, outer := v.Radius*v.Radius, (v.Radius+v.Hysteresis)*(v.Radius+v.Hysteresis)
+// inRange appends the entries that are within a squared distance. Whether each one is cannot be
+// predicted, so it does not branch on that.
+func inRange(near []candidate, entries []grid.Entry, centre grid.Point, inner, outer float64) []candidate {
+	n := len(near)
+	near = slices.Grow(near, len(entries))[:n+len(entries)]
 	for i := range entries {
 		entry := &entries[i]
-		distance := 0.0
-		if byDistance {
-			if distance = entry.SquaredDistance(centre); distance > outer {
-				continue
-			}
+		distance := entry.SquaredDistance(centre)
+		near[n] = candidate{entry.ID, entry.Group, distance <= inner}
+		n += toInt(distance <= outer)
+	}
+	return near[:n]
+}
+
+func toInt(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// candidate is an entity that distance does not hide. One that is not close may stay, but not enter.
+type candidate struct {
+	slot, group uint32
+	close       bool
+}
+
+// candidates lists what a viewpoint may see, by distance alone.
+func (t *Table) candidates(w *Worker, v *Viewpoint) []candidate {
+	s, everywhere := t.store, math.Inf(1)
+	near := inRange(w.near[:0], s.global, grid.Point{}, everywhere, everywhere)
+	switch {
+	case s.grid != nil && v.Radius == 0:
+		w.cells = s.grid.All(w.cells[:0])
+		for _, cell := range w.cells {
+			near = inRange(near, cell.Entries, grid.Point{}, everywhere, everywhere)
 		}
-		if !v.admits(entry.Group) || v.Filter != nil && !t.passes(v, entry.ID) {
-			continue
+	case s.grid != nil && v.Placed:
+		reach := v.Radius + v.Hysteresis
+		cells := s.grid.Near(&t.neighbourhood, v.Centre, reach)
+		for _, cell := range cells {
+			w.fetched += cell.Entries[0].ID + cell.Entries[len(cell.Entries)/2].ID
 		}
-		if marks.has(entry.ID) {
-			marks.clear(entry.ID)
-		} else if distance <= inner {
-			w.entering = append(w.entering, entry.ID)
+		for _, cell := range cells {
+			near = inRange(near, cell.Entries, v.Centre, v.Radius*v.Radius, reach*reach)
 		}
 	}
+	w.near = near
+	return near
 }
 
 // passes applies the game's filter. That cannot be asked about a dead entity, so one that

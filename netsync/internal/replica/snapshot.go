@@ -12,6 +12,8 @@ import (
 const (
 	// pieceRoom leaves space in a datagram for the largest header, the framing and a clock report.
 	pieceRoom = wire.MaxDatagram - link.MaxHeader - 3 - delta.HeaderSize - 8
+	// smallWorld is the number of views below which they all stay in the cache.
+	smallWorld = 4096
 	// pieceCost is what a piece usually adds to its records.
 	pieceCost = 7 + 3 + delta.HeaderSize
 )
@@ -36,8 +38,7 @@ func (t *Table) Pack(w *Worker, book *delta.Book, allowance int, queue func(link
 	if allowance <= 0 || !w.wanted.any() {
 		return nil
 	}
-	newer, older := t.Baselines()
-	w.join(Group{newer, older, book}, t.store)
+	w.join(Group{t.newer, t.older, book}, t.store)
 	if t.sharesWith(w, allowance) {
 		t.Records, t.crowded = w.shared.Records, false
 		sent := t.sent(t.store.tick)
@@ -87,12 +88,37 @@ func (t *Table) sharesWith(w *Worker, allowance int) bool {
 // gapCost estimates the bits that name one of the wanted ghosts.
 func (t *Table) gapCost(count int) int { return bits.Len(uint(len(t.ghosts)/max(count, 1))) + 1 }
 
+// fetch reads what the wanted ghosts' records will need. In a large world nearly every read is a
+// cache miss, and these loops let many be under way at once.
+func (t *Table) fetch(w *Worker) {
+	s, sum := t.store, uint32(0)
+	if len(s.views) < smallWorld {
+		return
+	}
+	w.entering = w.entering[:0]
+	for i := range w.wanted.all() {
+		slot := t.slots[i]
+		sum += w.cache[slot].stamp
+		w.entering = append(w.entering, s.views[slot].offset)
+	}
+	for _, tick := range [...]uint64{s.tick, w.group.Newer, w.group.Older} {
+		words := s.history.ticks[tick%delta.History]
+		for _, offset := range w.entering {
+			if int(offset) < len(words) {
+				sum += words[offset]
+			}
+		}
+	}
+	w.fetched += sum
+}
+
 // takeAll lists the record of every wanted ghost, unless they exceed the budget in bits.
 func (t *Table) takeAll(w *Worker, budget int) (allPlain, exceeded bool) {
 	count := 0
 	for _, word := range w.wanted {
 		count += bits.OnesCount64(word)
 	}
+	t.fetch(w)
 	items, spent := w.items[:0], count*t.gapCost(count)
 	w.large, allPlain = w.large[:0], true
 	for at, word := range w.wanted {

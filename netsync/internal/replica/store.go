@@ -52,6 +52,7 @@ type Store struct {
 	tick                   uint64 // the one being prepared
 
 	views    []view // by slot; 0 is never used
+	history  history
 	free     []uint32
 	retired  []uint32 // free once every table has let go of them
 	byEntity []uint32 // public slots, by entity index
@@ -63,14 +64,14 @@ type Store struct {
 	reowned   []*entity
 	resting   []*entity // Static has changed
 
-	changed, tailChanged bitset // by slot, in this tick
-	changedSlots         []uint32
+	changed, tailChanged bitset   // by slot, in this tick
+	changedWords         []uint32 // the words of changed that are not zero
 	anyTail, anyRefs     bool
 	index
 
-	encoder    codec.Encoder
-	words      []uint32
-	components []int
+	encoder       codec.Encoder
+	words, column []uint32
+	components    []int
 }
 
 // entity is what the store knows of a replicated entity.
@@ -181,16 +182,18 @@ func (s *Store) EndTick() {
 		s.retired = append(s.retired, record.slot)
 	}
 	for _, slot := range s.retired {
-		s.views[slot] = view{ring: s.views[slot].ring[:0]}
+		s.history.release(s.views[slot].place, s.views[slot].layout.Len(), s.tick)
+		s.views[slot] = view{}
 	}
 	s.free = append(s.free, s.retired...)
-	for _, slot := range s.changedSlots {
-		s.changed[slot>>6], s.tailChanged[slot>>6] = 0, 0
+	for _, word := range s.changedWords {
+		s.changed[word], s.tailChanged[word] = 0, 0
 	}
 	clear(s.dying)
 	clear(s.lingering)
 	clear(s.reowned)
-	s.dying, s.reowned, s.retired, s.changedSlots = s.dying[:0], s.reowned[:0], s.retired[:0], s.changedSlots[:0]
+	s.dying, s.reowned, s.retired, s.changedWords = s.dying[:0], s.reowned[:0], s.retired[:0], s.changedWords[:0]
 	s.anyTail, s.moved, s.regrouped = false, false, false
 	s.tick++
+	s.history.advance(s.tick)
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/haunt/haunt/components"
 	"github.com/haunt/haunt/ecs"
 	"github.com/haunt/haunt/netsync/internal/delta"
+	"github.com/haunt/haunt/netsync/internal/grid"
 	"github.com/haunt/haunt/netsync/internal/link"
 )
 
@@ -60,12 +61,13 @@ type Table struct {
 	mine    bitset
 	frames
 
-	viewpoint    Viewpoint
-	initial      int  // ghosts of the first scope not yet acknowledged
-	initialKnown bool // the first scope has been found
-	crowded      bool // the last snapshot did not fit its budget
-	parcelBytes  int
-	building     link.Note // the datagram that messages are being added to
+	viewpoint     Viewpoint
+	neighbourhood grid.Neighbourhood
+	initial       int  // ghosts of the first scope not yet acknowledged
+	initialKnown  bool // the first scope has been found
+	crowded       bool // the last snapshot did not fit its budget
+	parcelBytes   int
+	building      link.Note // the datagram that messages are being added to
 }
 
 // NewTable returns an empty table, whose first tick will be the store's next.

@@ -7,16 +7,14 @@ import (
 	"github.com/haunt/haunt/netsync/internal/delta"
 )
 
-// view is an entity as one audience gets it: its owner, or everyone else. It fills one cache line.
+// view is an entity as one audience gets it: its owner, or everyone else.
 type view struct {
-	// ring holds a state for each recent tick, or one state until a static entity first changes.
-	ring   []uint32
 	layout *delta.Layout
+	place
 	// changedAt is the last tick in which anything changed, and since the first with this layout and owner.
 	changedAt, since uint64
-	mask             uint32 // turns a tick into a place in the ring
-	owned            uint32 // in a public view, the slot of the owner's, or 0
 	*extras
+	owned uint32 // in a public view, the slot of the owner's, or 0
 }
 
 // extras is the part of a view that a plain update does not need.
@@ -24,7 +22,7 @@ type extras struct {
 	entity *entity
 	tails  []tail // by component, when the layout has any
 	tailAt uint64 // the last tick in which one changed
-	// previous is the state before a change of tails or layout, which the ring cannot give.
+	// previous is the state before a change of tails or layout, which the history cannot give.
 	previous *state
 	// earlier is the view before its last change of layout or owner.
 	earlier *epoch
@@ -51,14 +49,13 @@ type state struct {
 	tails  []tail
 }
 
-// at returns the words as of a tick within the history.
-func (v *view) at(tick uint64) []uint32 {
-	n := v.layout.Len()
-	return v.ring[int(uint32(min(tick, v.changedAt))&v.mask)*n:][:n]
+// at returns a view's words as of a tick that is within the history, and not before its since.
+func (s *Store) at(v *view, tick uint64) []uint32 {
+	return s.history.array(v.place, tick)[v.offset:][:v.layout.Len()]
 }
 
-func (v *view) stateAt(tick uint64) state {
-	return state{tick, uint32(v.entity.ghost.Owner), v.layout, v.at(tick), v.tails}
+func (s *Store) stateAt(v *view, tick uint64) state {
+	return state{tick, uint32(v.entity.ghost.Owner), v.layout, s.at(v, tick), v.tails}
 }
 
 // Past returns a component's public words at a recent tick, or the oldest that it has since then.
@@ -72,7 +69,7 @@ func (s *Store) Past(e ecs.Entity, component int, tick uint64) ([]uint32, bool) 
 		v = &e.view
 	}
 	span := v.layout.Spans[component]
-	return v.at(max(tick, v.since))[span.From:span.To], span.Part != nil
+	return s.at(v, max(tick, v.since))[span.From:span.To], span.Part != nil
 }
 
 func (s *Store) newView(record *entity, e *extras) (slot uint32) {
@@ -87,33 +84,37 @@ func (s *Store) newView(record *entity, e *extras) (slot uint32) {
 	return slot
 }
 
-// touch marks a view as changed in this tick, and returns this tick's words for writing.
-func (s *Store) touch(slot uint32) []uint32 {
+// touch marks a view as changed in this tick, before its words are written.
+func (s *Store) touch(slot uint32) {
 	v := &s.views[slot]
-	if v.changedAt == s.tick {
-		return v.at(s.tick)
-	}
-	old, from := v.at(s.tick), v.changedAt+1
-	if v.mask == 0 {
-		v.ring, v.mask, from = make([]uint32, delta.History*len(old)), delta.History-1, 0
+	if v.still && v.since < s.tick {
+		s.stir(v)
 	}
 	v.changedAt = s.tick
-	for i := min(s.tick-from+1, delta.History); i > 0; i-- {
-		copy(v.at(s.tick+1-i), old)
-	}
 	s.markChanged(slot)
-	return v.at(s.tick)
+}
+
+// stir gives a static view a history, at its first change.
+func (s *Store) stir(v *view) {
+	words := s.at(v, s.tick)
+	s.history.release(v.place, len(words), s.tick)
+	v.place = s.history.reserve(len(words), false)
+	for tick := range uint64(delta.History) {
+		copy(s.at(v, tick), words)
+	}
 }
 
 func (s *Store) markChanged(slot uint32) {
+	if s.changed[slot>>6] == 0 {
+		s.changedWords = append(s.changedWords, slot>>6)
+	}
 	s.changed.set(slot)
-	s.changedSlots = append(s.changedSlots, slot)
 }
 
-// remember keeps the last tick's state ahead of a change that the ring does not record.
+// remember keeps the last tick's state ahead of a change that the history does not record.
 func (s *Store) remember(v *view) {
 	if s.config.KeepPrevious && v.layout != nil && v.since < s.tick && (v.previous == nil || v.previous.tick != s.tick-1) {
-		previous := v.stateAt(s.tick - 1)
+		previous := s.stateAt(v, s.tick-1)
 		previous.words, previous.tails = slices.Clone(previous.words), slices.Clone(previous.tails)
 		v.previous = &previous
 	}
@@ -125,9 +126,9 @@ func (s *Store) before(v *view) state {
 	case v.previous != nil && v.previous.tick == s.tick-1:
 		return *v.previous
 	case v.since < s.tick:
-		return v.stateAt(s.tick - 1)
+		return s.stateAt(v, s.tick-1)
 	default:
-		return v.stateAt(s.tick)
+		return s.stateAt(v, s.tick)
 	}
 }
 
@@ -142,7 +143,7 @@ func (s *Store) restart(slot uint32, layout *delta.Layout) {
 		tails = make([]tail, len(layout.Spans))
 	}
 	if v.layout != nil {
-		old := v.at(s.tick)
+		old := s.at(v, s.tick)
 		for _, part := range layout.Parts {
 			if from := v.layout.Spans[part.Component]; from.Part == part {
 				copy(words[layout.Spans[part.Component].From:], old[from.From:from.To])
@@ -152,20 +153,19 @@ func (s *Store) restart(slot uint32, layout *delta.Layout) {
 			}
 		}
 	}
+	if v.layout != nil {
+		s.history.release(v.place, v.layout.Len(), s.tick)
+	}
 	if s.config.KeepHistory && v.layout != nil && v.since < s.tick {
-		v.earlier, v.ring = &epoch{*v, v.earlier}, nil
+		v.earlier = &epoch{*v, v.earlier}
 		for e := v.earlier; e != nil; e = e.earlier {
 			if e.since+delta.History <= s.tick {
 				e.earlier = nil
 			}
 		}
 	}
-	if v.mask = delta.History - 1; v.entity.ghost.Static {
-		v.mask = 0
-	}
-	size := int(v.mask+1) * len(words)
-	v.ring = slices.Grow(v.ring[:0], size)[:size]
+	v.place = s.history.reserve(len(words), v.entity.ghost.Static)
 	v.layout, v.tails, v.since, v.changedAt, s.words = layout, tails, s.tick, s.tick, words
-	copy(v.at(s.tick), words)
+	copy(s.at(v, s.tick), words)
 	s.markChanged(slot)
 }

@@ -9,8 +9,11 @@ import (
 // Worker is one goroutine's scratch memory and cache. What a table produces does not depend on
 // which worker serves it, or on the tables served before.
 type Worker struct {
-	marks    bitset
-	cells    []*grid.Cell
+	marks bitset
+	cells []*grid.Cell
+	near  []candidate
+	// fetched sums words that are read only to start their cache misses together, since Go has no prefetch.
+	fetched  uint32
 	entering []uint32
 	// gathered and changes are the last table's slots and which of them changed.
 	gathered []uint32
