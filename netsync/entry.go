@@ -54,6 +54,7 @@ func (s *Server) apply(e *entry) {
 		s.carrier.leave(e.peer)
 		s.game.setInput(w, e.peer, nil)
 	case inputEntry:
+		s.checkInput(e)
 		s.game.setInput(w, e.peer, e.words)
 		s.states.Get(e.peer).ViewLag = float64(e.words[len(e.words)-1]) / input.LagUnits
 	case callEntry:

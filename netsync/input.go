@@ -70,6 +70,15 @@ func (g *Game) compileInputs() {
 	g.inputWidths = append(g.inputWidths, input.LagBits)
 }
 
+// checkInput reports a float that no honest client sends.
+func (s *Server) checkInput(e *entry) {
+	for _, spec := range s.game.inputs {
+		if !spec.plan.Finite(e.words[spec.from:]) {
+			s.reportOnce(ecs.Entity{}, "a peer's input "+spec.name+" was not finite, and such values read as zero", e.peer)
+		}
+	}
+}
+
 // setInput gives a world one peer's input words, or with nil forgets the peer.
 func (g *Game) setInput(w *ecs.World, peer components.PeerID, words []uint32) {
 	for _, spec := range g.inputs {

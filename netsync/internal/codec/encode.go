@@ -99,7 +99,7 @@ func (e *Encoder) encode(n *node, p unsafe.Pointer) {
 
 func (e *Encoder) encodeFloat(n *node, v float64) {
 	if !(v >= n.min && v <= n.max) {
-		if e.Fault = (Fault{n.path, v}); !finite(v) {
+		if e.Fault.note(n.path, v); !finite(v) {
 			v = 0
 		}
 		v = n.clamp(v)

@@ -34,7 +34,7 @@ func (p *Plan) Quantise(value unsafe.Pointer, words []uint32) (fault Fault) {
 		} else {
 			v := s.loadFloat(at)
 			if !(v >= s.min && v <= s.max) {
-				if fault = (Fault{s.path, v}); !finite(v) {
+				if fault.note(s.path, v); !finite(v) {
 					continue
 				}
 				v = s.clamp(v)
