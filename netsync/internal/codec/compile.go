@@ -159,7 +159,9 @@ func (c *compiler) compile(typ reflect.Type, t tag, path string) (*node, error) 
 		}
 		n.schema.Jump, t.jump = t.jump, false
 	case k == reflect.Float32 || k == reflect.Float64:
-		c.compileFloat(n, t)
+		if c.compileFloat(n, t); n.min > n.max {
+			return nil, fmt.Errorf("%s: its min and max are out of reach: a float holds at most 2^31 steps each side of zero", path)
+		}
 		t = tag{jump: t.jump, min: math.Inf(-1), max: math.Inf(1)}
 	case k == reflect.String:
 		set(stringKind, String)

@@ -83,11 +83,14 @@ func Difference(path string, client, server *Type) string {
 	if client == nil {
 		return ""
 	}
-	for _, fields := range [][]Field{client.Fields, server.Fields} {
-		for _, field := range fields {
-			if d := Difference(path+"."+field.Name, client.field(field.Name), server.field(field.Name)); d != "" {
-				return d
-			}
+	for _, field := range client.Fields {
+		if d := Difference(path+"."+field.Name, field.Type, server.field(field.Name)); d != "" {
+			return d
+		}
+	}
+	for _, field := range server.Fields {
+		if client.field(field.Name) == nil {
+			return fmt.Sprintf("%s.%s is absent on the client and %s on the server", path, field.Name, field.Type.describe())
 		}
 	}
 	for i, field := range client.Fields {
