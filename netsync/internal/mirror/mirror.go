@@ -125,7 +125,8 @@ func (m *Mirror) arrival(r *wire.BitReader, index uint32, tick uint64) {
 		m.commit(r, g, m.absolute(r, g, tick))
 		return
 	}
-	if m.byIndex[index] != nil { // an index is reused only after its departure is acknowledged
+	// An index is reused only after its departure is acknowledged, and a snapshot has an entity once.
+	if old := m.byNetID[id]; m.byIndex[index] != nil || old != nil && slices.Contains(m.Updated, old) {
 		r.Fail()
 	}
 	g := &Ghost{Index: index, Generation: generation, NetID: id}
@@ -140,7 +141,6 @@ func (m *Mirror) depart(g *Ghost, destroyed bool) {
 	if g != nil {
 		delete(m.byIndex, g.Index)
 		delete(m.byNetID, g.NetID)
-		m.Updated = slices.DeleteFunc(m.Updated, func(updated *Ghost) bool { return updated == g })
 		m.Departed = append(m.Departed, Departure{g, destroyed})
 	}
 }
