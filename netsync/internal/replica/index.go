@@ -30,6 +30,10 @@ func (s *Store) NeedRadius(radius float64) {
 	for _, entry := range slices.Clone(s.global) {
 		if record := s.views[entry.ID].entity; !record.dying {
 			s.list(record)
+		} else if record.diedAt != nil && !record.ghost.Always {
+			s.unplace(record)
+			entry.Point = *record.diedAt
+			s.grid.Set(entry)
 		}
 	}
 }
@@ -43,10 +47,14 @@ func (s *Store) Locate(e ecs.Entity) (grid.Point, bool) {
 			}
 		}
 	}
-	if record := s.find(e); record != nil && s.grid != nil {
+	switch record := s.find(e); {
+	case record != nil && record.diedAt != nil:
+		return *record.diedAt, true
+	case record != nil && s.grid != nil:
 		return s.grid.Get(record.slot)
+	default:
+		return grid.Point{}, false
 	}
-	return grid.Point{}, false
 }
 
 // Body returns the position of the oldest entity that a peer owns and that has one.

@@ -81,6 +81,7 @@ type entity struct {
 	slot     uint32 // of its public view
 	listedAt int32  // its place among the index's global entities, or -1
 	dying    bool
+	diedAt   *grid.Point // where, if it had a position
 	public   extras
 }
 
@@ -166,6 +167,9 @@ func (s *Store) leaving(e ecs.Entity) {
 		s.config.Leaving(e)
 	}
 	record := s.refresh(e)
+	if point, ok := s.Locate(e); ok {
+		record.diedAt = &point
+	}
 	record.dying = true
 	s.byEntity[e.Index()] = 0
 	delete(s.byNetID, record.ghost.ID)

@@ -1,0 +1,36 @@
+package netsync_test
+
+import (
+	"testing"
+
+	"github.com/haunt/haunt/netsync"
+	"github.com/haunt/haunt/netsync/nettest"
+)
+
+func TestFirstRadiusHidesAnEntityThatDiesFarAway(t *testing.T) {
+	var notes outbox[Note]
+	sim := nettest.New(t, bundle(basics, notes.declare(netsync.ReliableOrdered)))
+	p := joinAtOrigin(sim, wan())
+	got := callsTo[Note](p)
+	far := sim.World().Spawn(ghost{}, position{X: 100})
+	sim.World().Despawn(far)
+	notes.on(far, Note{})
+	stateOf(sim, p).Radius = 10
+	sim.AssertConverged()
+	same(t, "calls", len(*got), 0)
+}
+
+func TestScopeIsCentredOnABodyInTheTickOfItsDeath(t *testing.T) {
+	var notes outbox[Note]
+	sim := nettest.New(t, bundle(withRadius, notes.declare(netsync.ReliableOrdered)))
+	p := sim.Join(wan())
+	got := callsTo[Note](p)
+	body, killer := sim.World().Spawn(ghost{Owner: p.Peer.ID(), Always: true}, position{}), sim.World().Spawn(ghost{}, position{X: 1})
+	sim.AssertConverged()
+	sim.World().Despawn(body)
+	notes.on(body, Note{About: killer})
+	sim.AssertConverged()
+	if len(*got) != 1 || (*got)[0].Args.About.IsZero() {
+		t.Fatalf("got %+v, want one call that names the killer", *got)
+	}
+}
