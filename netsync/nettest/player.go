@@ -33,6 +33,8 @@ type Player struct {
 	Paused bool
 	// OnFrame, if set, runs after each of the client's updates.
 	OnFrame func()
+	// OnDatagram, if set, runs after the client has taken each datagram.
+	OnDatagram func(datagram []byte)
 
 	sim      *Sim
 	up, down pipe
@@ -71,7 +73,11 @@ func (s *Sim) Connect(config PlayerConfig) *Player {
 	p.up.random, p.down.random = rand.New(rand.NewPCG(s.seed, stream)), rand.New(rand.NewPCG(s.seed, stream+1))
 	p.SetLink(config.Link)
 	config.Client.Send = p.carry(&p.up, config.Client.Send, func(datagram []byte) { p.Peer.Receive(datagram, s.now) })
-	config.Peer.Send = p.carry(&p.down, config.Peer.Send, func(datagram []byte) { p.Receive(datagram, p.Now()) })
+	config.Peer.Send = p.carry(&p.down, config.Peer.Send, func(datagram []byte) {
+		if p.Receive(datagram, p.Now()); p.OnDatagram != nil {
+			p.OnDatagram(datagram)
+		}
+	})
 	config.Peer.FirstSequence = config.Client.FirstSequence
 	p.Peer, p.Client = s.server.Accept(config.Peer, s.now), netsync.NewClient(game, config.Client, p.Now())
 	s.players = append(s.players, p)

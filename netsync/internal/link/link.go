@@ -95,7 +95,7 @@ func New(config Config, now time.Duration) *Link {
 // ones, then Finish.
 func (l *Link) Begin(buf []byte, tick uint64, now time.Duration) []byte {
 	if l.flight.length == maxInFlight {
-		l.settle(false, now)
+		l.settle(false)
 	}
 	s := l.flight.push()
 	*s = sent{at: now, ack: l.acks.newest, parts: s.parts[:0]}
@@ -134,20 +134,20 @@ func (l *Link) Receive(datagram []byte, now time.Duration) (Header, []byte, erro
 	l.BytesReceived += uint64(len(datagram))
 	l.DatagramsReceived++
 	for oldest := l.sequence - uint64(l.flight.length); oldest <= ack; oldest++ {
-		if oldest == ack {
-			l.measure(now-l.flight.at(0).at-h.held, now)
+		s := *l.flight.at(0)
+		if l.settle(arrived(gaps, ack-oldest)); oldest == ack {
+			l.measure(now-s.at-h.held, s.size, now)
 		}
-		l.settle(arrived(gaps, ack-oldest), now)
 	}
 	return h, messages, nil
 }
 
-func (l *Link) settle(delivered bool, now time.Duration) {
+func (l *Link) settle(delivered bool) {
 	s := l.flight.pop()
 	if delivered {
 		l.acks.settled = s.ack
 	}
-	l.Pace.settle(s.size, delivered, now)
+	l.Pace.settle(s.size, delivered)
 	for _, p := range s.parts {
 		l.outbox.settle(p, delivered)
 	}

@@ -7,20 +7,25 @@ import (
 )
 
 const (
-	startRate = 24 << 10
+	startRate = 10 << 10
 	floorRate = 2 << 10
-	// queueLimit is the queueing delay that counts as congestion. Loss alone does not, because
-	// on a wireless link it is mostly random, and sending less would not mend it.
-	queueLimit = 40 * time.Millisecond
+	// The rate grows by a fraction in each round trip: slowly when the path seems nearly full, else fast.
+	fastGrowth, slowGrowth = 0.5, 0.025
+	shortestRound          = 100 * time.Millisecond
+	// waryRounds is how long growth stays slow after a queue.
+	waryRounds = 16
 	// flightSlack is how much sending time may be unacknowledged beyond the base round trip.
 	flightSlack = 100 * time.Millisecond
-	// baseWindow is half of how long the least round trip is remembered, in case the route changes.
-	baseWindow = 10 * time.Second
-	unmeasured = time.Duration(1<<63 - 1)
+	// bareDatagram is the most that a datagram takes when the allowance lets nothing into it.
+	bareDatagram = MaxHeader + 8
 )
 
 // Pace measures the path and sets the budget. It stands in for the transport's congestion
 // control, which is off because it stalls fresh state behind lost state.
+//
+// The rate grows until a queue shows in the round trip, falls below what the path delivers until
+// that queue is gone, and grows again. Loss is not taken for congestion, because on a wireless
+// link it is mostly random, and sending less would not mend it.
 type Pace struct {
 	// RTT is the smoothed round trip, and Loss the recent fraction of datagrams lost.
 	RTT  time.Duration
@@ -28,33 +33,36 @@ type Pace struct {
 	// Rate is the present budget in bytes a second.
 	Rate float64
 
-	ceiling  float64
-	fixed    bool
-	interval time.Duration
-	credit   float64
-	filledAt time.Duration
-	inFlight int
+	ceiling   float64
+	fixed     bool
+	interval  time.Duration
+	credit    float64
+	filledAt  time.Duration
+	limitedAt time.Duration
+	inFlight  int
 
-	base      [2]time.Duration // the least round trip in this window and the last
-	baseSince time.Duration
-	round     round
-	delivery  float64 // bytes a second that arrive, smoothed
-	// congestedAt is the delivery rate when the queue last grew, or 0. Growth slows near it.
-	congestedAt float64
-	draining    time.Duration // the queueing delay at the last cut
+	delay     delay
+	adaptedAt time.Duration
+	// arrived and elapsed are fading sums, whose ratio is the recent rate of delivery.
+	arrived, elapsed float64
+	// randomLoss is Loss over the datagrams that met no queue.
+	randomLoss float64
+	waryUntil  time.Duration
+	drain      drain
 }
 
-// round gathers one round trip's evidence.
-type round struct {
-	since           time.Duration
-	leastRTT        time.Duration
-	delivered, lost int
-	limited         bool
+// drain is a time of sending less, to empty a queue.
+type drain struct {
+	active, deep bool
+	since, until time.Duration
+	peak         time.Duration // the most queueing seen
+	// arrived is the bytes delivered since it began, and capacity what the path is thought to carry.
+	arrived, capacity, rateBefore float64
 }
 
 func newPace(config Config, now time.Duration) Pace {
 	p := Pace{Rate: float64(config.Rate), ceiling: float64(config.Rate), fixed: config.FixedRate, interval: config.Interval,
-		filledAt: now, base: [2]time.Duration{unmeasured, unmeasured}, baseSince: now, round: round{since: now, leastRTT: unmeasured}}
+		filledAt: now, adaptedAt: now, waryUntil: now, limitedAt: now - time.Hour}
 	if !p.fixed {
 		p.Rate = min(p.Rate, startRate)
 	}
@@ -83,71 +91,102 @@ func (p *Pace) Allowance(now time.Duration) int {
 	if p.fixed {
 		return int(p.credit)
 	}
-	base := min(p.base[0], p.base[1])
-	if base == unmeasured {
-		base = flightSlack
-	}
 	// Lost datagrams and lost acknowledgements stay in flight for longer without filling any queue.
-	window := p.Rate * (base + flightSlack + 2*p.interval).Seconds() * (1 + p.Loss)
+	window := float64(p.Rate * (p.delay.base + p.delay.tolerance() + max(flightSlack, 2*p.interval)).Seconds() * (1 + p.Loss))
 	return int(min(p.credit, max(window, 2*wire.MaxDatagram)-float64(p.inFlight)))
 }
 
 // Limited notes that there was more to send than the allowance.
-func (p *Pace) Limited() { p.round.limited = true }
+func (p *Pace) Limited() { p.limitedAt = p.filledAt }
 
 func (p *Pace) spend(size int) {
 	p.inFlight += size
-	p.credit = max(p.credit-float64(size), -2*wire.MaxDatagram)
+	cost := float64(size)
+	if size <= bareDatagram && p.credit < 1 {
+		// A header goes out in every tick. Paid for in full, those alone could use up a small budget for good.
+		cost = min(cost, float64(p.Rate*p.interval.Seconds()/2))
+	}
+	p.credit = max(p.credit-cost, -2*wire.MaxDatagram)
 }
 
-func (p *Pace) measure(rtt, now time.Duration) {
-	rtt = max(rtt, 0)
-	if p.base == [2]time.Duration{unmeasured, unmeasured} {
+func (p *Pace) settle(size int, delivered bool) {
+	p.inFlight -= size
+	lost := 1.0
+	if delivered {
+		lost = 0
+		p.arrived += float64(size)
+		p.drain.arrived += float64(size)
+	}
+	p.Loss += float64((lost - p.Loss) / 64)
+	if !p.drain.active {
+		p.randomLoss += float64((lost - p.randomLoss) / 64)
+	}
+}
+
+// measure takes the round trip of a datagram of some size, which has just been settled.
+func (p *Pace) measure(rtt time.Duration, size int, now time.Duration) {
+	if rtt = max(rtt, 0); p.delay.samples == 0 {
 		p.RTT = rtt
 	}
 	p.RTT += (rtt - p.RTT) / 8
-	if now-p.baseSince > baseWindow {
-		p.base, p.baseSince = [2]time.Duration{unmeasured, p.base[0]}, now
+	// The time that a datagram's own bytes take at the bottleneck is no queue.
+	p.delay.add(rtt, min(time.Duration(float64(size)/p.Rate*float64(time.Second)), p.interval))
+	passed, round := now-p.adaptedAt, max(p.delay.base, shortestRound, 3*p.interval)
+	rounds := min(passed.Seconds()/round.Seconds(), 1)
+	p.adaptedAt, p.elapsed = now, p.elapsed+passed.Seconds()
+	if !p.fixed && p.elapsed > 0 {
+		p.adapt(rounds, round, now)
+		p.Rate = min(max(p.Rate, floorRate), p.ceiling)
 	}
-	p.base[0], p.round.leastRTT = min(p.base[0], rtt), min(p.round.leastRTT, rtt)
+	fade := 1 - float64(rounds/2)
+	p.arrived, p.elapsed = float64(p.arrived*fade), float64(p.elapsed*fade)
 }
 
-func (p *Pace) settle(size int, delivered bool, now time.Duration) {
-	p.inFlight -= size
-	if p.Loss *= 63.0 / 64; delivered {
-		p.round.delivered += size
-	} else {
-		p.round.lost += size
-		p.Loss = float64(p.Loss) + 1.0/64
-	}
-	base := min(p.base[0], p.base[1])
-	if !p.fixed && p.round.leastRTT != unmeasured && now-p.round.since >= max(base, 4*p.interval) {
-		p.adapt(p.round.leastRTT-base, now-p.round.since)
-		p.round = round{since: now, leastRTT: unmeasured}
-	}
-}
-
-// adapt ends a round. The least delay in it ignores jitter, and rises only with a standing queue.
-func (p *Pace) adapt(queueing, length time.Duration) {
-	delivery := float64(p.round.delivered) / length.Seconds()
-	p.delivery = (p.delivery + delivery) / 2
+func (p *Pace) adapt(rounds float64, round, now time.Duration) {
+	queueing, tolerance, delivery := p.delay.queueing(), p.delay.tolerance(), p.arrived/p.elapsed
 	switch {
-	case queueing > queueLimit:
-		// The queue shows a round late, so one that is shrinking needs no further cut.
-		if p.draining == 0 || queueing >= p.draining {
-			p.congestedAt = max(p.delivery, delivery)
-			p.Rate = min(p.Rate, p.congestedAt) * max(0.5, 0.95-queueing.Seconds())
-		}
-		p.draining = queueing
-	case p.Loss > 0.6 && p.round.lost > p.round.delivered && p.Rate > 4*p.delivery:
+	case p.drain.active:
+		p.keepDraining(round, now)
+	case queueing > tolerance:
+		p.drain = drain{active: true, since: now, rateBefore: p.Rate}
+		p.cut(delivery, round, now)
+	case p.Loss > 0.6 && p.Rate > 4*delivery:
 		// A policer drops without queueing. Only loss far above any random level is taken for one.
-		p.congestedAt, p.Rate = p.delivery, p.Rate*0.8
-	case !p.round.limited || queueing > queueLimit/2:
-		p.draining = 0
-	case p.congestedAt == 0 || p.Rate > 1.3*p.congestedAt:
-		p.draining, p.Rate = 0, p.Rate*1.4
+		p.Rate *= 1 - float64(0.2*rounds)
+	case now-p.limitedAt > round:
+	case p.delay.excess() < tolerance/2 && now >= p.waryUntil:
+		p.Rate *= 1 + float64(fastGrowth*rounds)
 	default:
-		p.draining, p.Rate = 0, p.Rate*1.06
+		p.Rate *= 1 + float64(slowGrowth*rounds)
 	}
-	p.Rate = min(max(p.Rate, floorRate), p.ceiling)
+}
+
+// cut goes far enough below what the path delivers to empty its queue soon.
+func (p *Pace) cut(delivery float64, round, now time.Duration) {
+	d := &p.drain
+	d.peak = p.delay.queueing()
+	d.capacity = min(delivery/(1-min(p.randomLoss, 0.6)), d.rateBefore)
+	spare := min(0.2+d.peak.Seconds(), 0.5)
+	p.Rate, d.until = d.capacity*(1-spare), now+2*round+time.Duration(float64(d.peak)*(1+1.5/spare))
+}
+
+func (p *Pace) keepDraining(round, now time.Duration) {
+	d, queueing := &p.drain, p.delay.queueing()
+	p.waryUntil = now + waryRounds*round
+	switch {
+	case queueing < p.delay.tolerance()/3:
+		d.active, p.Rate = false, max(p.Rate, 0.9*d.capacity)
+	case queueing > d.peak+p.delay.jitter && now-d.since >= round:
+		// While there is a queue, what arrives is all that the path can carry.
+		p.cut(d.arrived/(now-d.since).Seconds(), round, now)
+	case now > d.until && !d.deep:
+		// What the path can carry may have been misjudged.
+		d.deep, p.Rate, d.until = true, p.Rate/2, now+2*round+2*queueing
+	case now > d.until:
+		// A queue of our own would be gone by now. The route is longer, or others fill it.
+		if d.active = false; queueing > d.peak/2 {
+			p.Rate, p.waryUntil = d.rateBefore, now
+		}
+		p.delay.base = p.delay.last
+	}
 }
