@@ -1,0 +1,70 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"testing"
+
+	"github.com/rs/zerolog"
+)
+
+func TestSeedsHoldTheGuarantees(t *testing.T) {
+	var out bytes.Buffer
+	if err := (options{Seeds: seeds{1, 36}, JSON: true}).run(&out, zerolog.Nop()); err != nil {
+		t.Fatalf("%v\n%s", err, &out)
+	}
+	var result struct {
+		Runs, Violations int
+		Checked          map[string]int
+	}
+	if err := json.Unmarshal(out.Bytes(), &result); err != nil || result.Runs != 36 || result.Violations != 0 || len(result.Checked) == 0 {
+		t.Fatalf("got %s (%v)", &out, err)
+	}
+	for what, count := range result.Checked {
+		if count < 5 {
+			t.Errorf("only %d %s were checked", count, what)
+		}
+	}
+}
+
+func TestSeedRepeatsExactlyWithAnyWorkers(t *testing.T) {
+	for seed := range uint64(4) {
+		a, b := newRun(seed), newRun(seed)
+		a.workers, b.workers = 1, 4
+		if va, vb := a.simulate(), b.simulate(); va != nil || vb != nil || a.tally != b.tally {
+			t.Errorf("seed %d: %+v (%v), then %+v (%v)", seed, a.tally, va, b.tally, vb)
+		}
+	}
+}
+
+func TestSeedsAreParsed(t *testing.T) {
+	for text, want := range map[string]seeds{"7": {7, 7}, "1-200": {1, 200}, "0-0": {}} {
+		var got seeds
+		if err := got.UnmarshalText([]byte(text)); err != nil || got != want {
+			t.Errorf("%q gave %v, %v", text, got, err)
+		}
+	}
+	for _, text := range []string{"", "-", "5-", "-5", "9-1", "1-2-3", "many", "1-18446744073709551615"} {
+		if err := new(seeds).UnmarshalText([]byte(text)); err == nil {
+			t.Errorf("%q was accepted", text)
+		}
+	}
+}
+
+func TestCanaryIsFoundAtEveryBitOffset(t *testing.T) {
+	var c canaries
+	entitled, stranger := &peer{id: 1}, &peer{id: 2}
+	text := c.next()
+	c.grant(entitled, text)
+	for shift := range 8 {
+		datagram := make([]byte, 3+len(text)+min(shift, 1))
+		for i := range len(text) {
+			if datagram[3+i] |= text[i] << shift; shift > 0 {
+				datagram[4+i] = text[i] >> (8 - shift)
+			}
+		}
+		if got := c.leak(stranger, datagram); got != text || c.leak(entitled, datagram) != "" {
+			t.Errorf("at offset %d, found %q", shift, got)
+		}
+	}
+}
