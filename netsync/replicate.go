@@ -51,9 +51,22 @@ func (s *Server) startReplication() {
 	s.plain = delta.PlainBook(coding)
 	s.store = replica.NewStore(replica.Config{World: s.world, Schema: coding, Types: types, Located: g.located, Locate: g.locate,
 		KeepPrevious: slices.ContainsFunc(g.toClient, func(spec *callSpec) bool { return spec.flags&BeforeState != 0 }),
-		KeepHistory:  s.rewinds, MaxEntityBytes: s.config.Limits.EntityBytes, Report: s.reportOnce, Leaving: s.carrier.despawning})
+		KeepHistory:  s.rewinds, MaxEntityBytes: s.config.Limits.EntityBytes, Report: s.reportOnce, Leaving: s.despawning})
 	if g.Radius > 0 {
 		s.store.NeedRadius(g.Radius + g.Hysteresis)
+	}
+}
+
+// despawning is the last moment at which the filters can judge an entity that lived for one tick.
+func (s *Server) despawning(e ecs.Entity) {
+	s.carrier.despawning(e)
+	if s.filter == nil || s.store.NetID(e) != 0 {
+		return
+	}
+	for peer := range s.states.All() {
+		if s.filter(peer.ID, e) {
+			s.store.Admit(peer.ID, e)
+		}
 	}
 }
 

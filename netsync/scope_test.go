@@ -119,3 +119,23 @@ func TestLocateGivesThreeDimensions(t *testing.T) {
 	ecs.Get[Place](w, body).At[2] = -15
 	sees(t, sim, p, body, high)
 }
+
+func TestFilterJudgesEntityOfOneTick(t *testing.T) {
+	var act func(*ecs.Commands, netsync.Sender[Note])
+	sim := nettest.New(t, bundle(atTick(&act), func(g *netsync.Game) {
+		netsync.Filter(g, func(s *ecs.Setup) func(components.PeerID, ecs.Entity) bool {
+			shownTo := ecs.Read[Counter](s)
+			return func(peer components.PeerID, e ecs.Entity) bool { return shownTo.Must(e).N == int32(peer) }
+		})
+	}))
+	p, q := sim.Join(wan()), sim.Join(wan())
+	shown, hidden := keepDiary(p).withNotes(p), keepDiary(q).withNotes(q)
+	act = func(c *ecs.Commands, notes netsync.Sender[Note]) {
+		e := c.Spawn(ghost{}, Counter{int32(p.PeerID())})
+		notes.On(e, netsync.Everyone(), Note{})
+		c.Despawn(e)
+	}
+	sim.AssertConverged()
+	shown.expect(t, "arrive 1", "call 1", "destroyed 1")
+	hidden.expect(t)
+}

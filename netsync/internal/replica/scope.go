@@ -151,14 +151,27 @@ func (t *Table) candidates(w *Worker, v *Viewpoint) []candidate {
 }
 
 // passes applies the game's filter. That cannot be asked about a dead entity, so one that
-// lingers for a call stays with the peers that had it, and reaches no others.
+// lingers for a call stays with the peers that had it, and those given to Store.Admit.
 func (t *Table) passes(v *Viewpoint, slot uint32) bool {
 	record := t.store.views[slot].entity
 	if record.dying {
 		i, had := t.byNetID[record.ghost.ID]
-		return had && t.ghosts[i].phase == live
+		return had && t.ghosts[i].phase == live || t.store.admitted[admission{t.peer, record.handle}]
 	}
 	return v.Filter(t.peer, record.handle)
+}
+
+type admission struct {
+	peer   components.PeerID
+	entity ecs.Entity
+}
+
+// Admit gives the filter's verdict for a peer on an entity that is about to die before any scan has seen it.
+func (s *Store) Admit(peer components.PeerID, e ecs.Entity) {
+	if s.admitted == nil {
+		s.admitted = map[admission]bool{}
+	}
+	s.admitted[admission{peer, e}] = true
 }
 
 func (t *Table) gatherChanges(w *Worker) {

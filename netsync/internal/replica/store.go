@@ -61,6 +61,7 @@ type Store struct {
 	dying    []*entity
 	// lingering holds the dying entities that a call of this tick is about.
 	lingering map[ecs.Entity]*entity
+	admitted  map[admission]bool
 	reowned   []*entity
 	resting   []*entity // Static has changed
 
@@ -195,6 +196,7 @@ func (s *Store) EndTick() {
 	}
 	clear(s.dying)
 	clear(s.lingering)
+	clear(s.admitted)
 	clear(s.reowned)
 	s.dying, s.reowned, s.retired, s.changedWords = s.dying[:0], s.reowned[:0], s.retired[:0], s.changedWords[:0]
 	s.anyTail, s.moved, s.regrouped = false, false, false
