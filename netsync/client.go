@@ -109,7 +109,7 @@ func (c *Client) Err() error { return c.err }
 // Close ends the client and tells the server.
 func (c *Client) Close() { c.CloseWith(Reason{Code: CodeLeft}) }
 
-// CloseWith is Close with another reason.
+// CloseWith is Close with another reason. The server takes a code that only it may give for [CodeLeft].
 func (c *Client) CloseWith(reason Reason) {
 	if c.err != nil {
 		return

@@ -98,7 +98,12 @@ func (p *Peer) handle(op packet.Opcode, body []byte, reliable bool) error {
 
 func (p *Peer) receiveGoodbye(body []byte) {
 	if p.phase < closing {
-		p.end(parseGoodbye(body), closing)
+		reason := parseGoodbye(body)
+		switch reason.Code {
+		case CodeKicked, CodeMoved, CodeReplaced, CodeShutdown, CodeFailed: // a game may act on these, and they are the server's to give
+			reason.Code = CodeLeft
+		}
+		p.end(reason, closing)
 	}
 	p.finish(p.begin(), 0, link.Note{}) // acknowledges it
 	p.flush()

@@ -167,3 +167,13 @@ func TestHighWaterMarkOnlyRises(t *testing.T) {
 	sim.AssertConverged()
 	d.expect(t, "arrive 1001", fmt.Sprint("arrive ", uint64(1<<52+1)))
 }
+
+func TestClientCannotClaimTheServersReasons(t *testing.T) {
+	sim := nettest.New(t, basics)
+	for claimed, want := range map[netsync.Code]netsync.Code{netsync.CodeMoved: netsync.CodeLeft, netsync.CodeFailed: netsync.CodeLeft, "bored": "bored"} {
+		p := sim.Join(wan())
+		p.CloseWith(netsync.Reason{Code: claimed, Text: "bye"})
+		sim.RunUntil(p.Peer.Done)
+		same(t, "the reason", p.Peer.Reason(), netsync.Reason{Code: want, Text: "bye"})
+	}
+}
