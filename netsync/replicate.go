@@ -133,7 +133,8 @@ func (s *Server) replicate(tick uint64) {
 	clear(s.playing)
 }
 
-// group picks the peers' baselines, and orders the peers by them.
+// group picks the peers' baselines, and orders the peers by region and then by baselines, so that
+// those served in a row find the same entities in the cache, and share their records.
 //
 // Peers without a radius see much the same entities. Those whose acknowledgements are about
 // equally old all take the oldest one's baselines, so that each record is encoded once for them.
@@ -156,7 +157,7 @@ func (s *Server) group() {
 			limit = shared
 		}
 		newer, older := p.table.Baselines(limit)
-		p.order = newer*delta.History + newer - older
+		p.order = s.store.Region(&p.viewpoint)<<16 | newer%256<<8 | older%256
 	}
 	slices.SortFunc(s.playing, byOrder)
 }

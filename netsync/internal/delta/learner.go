@@ -44,7 +44,7 @@ func (l *Learner) Observe(layout *Layout, now []uint32, base *Baselines) {
 		switch {
 		case base.Newer[i] != base.Older[i]:
 			table = liveTable(w.id)
-			symbol, _ = liveSymbol(now[i], base.Newer[i], base.Older[i], w.spare, base.Slope)
+			symbol, _ = liveSymbol(now[i], base.Newer[i], line(base.Newer[i], base.Older[i], w.spare, base.Slope), w.spare)
 		case now[i] != base.Newer[i]:
 			symbol = 2 * class(residual(now[i], base.Newer[i], w.spare))
 			if !part.Secret {

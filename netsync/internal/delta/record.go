@@ -65,12 +65,11 @@ func line(newer, older, spare uint32, slope int64) uint32 {
 
 func class(zigzag uint32) uint32 { return uint32(bits.Len32(zigzag)) }
 
-func liveSymbol(v, newer, older, spare uint32, slope int64) (symbol, zigzag uint32) {
-	held, moved := residual(v, newer, spare), residual(v, line(newer, older, spare, slope), spare)
-	if moved <= held {
-		zigzag, symbol = moved, 1
-	} else {
-		zigzag = held
+// liveSymbol picks the shorter residual, from the newer baseline or from the line.
+func liveSymbol(v, newer, onLine, spare uint32) (symbol, zigzag uint32) {
+	moved := residual(v, onLine, spare)
+	if zigzag = min(moved, residual(v, newer, spare)); zigzag == moved {
+		symbol = 1
 	}
 	return symbol + 2*class(zigzag), zigzag
 }
@@ -95,31 +94,36 @@ func getResidual(r *wire.BitReader, class int) uint32 {
 
 // PutDelta writes the words of a delta, from the quiet ones to the end.
 func (b *Book) PutDelta(w *wire.BitWriter, layout *Layout, now []uint32, base *Baselines) {
-	words := layout.words
+	words, tables, slope := layout.words, b.tables, base.Slope
 	now, newer, older := now[:len(words)], base.Newer[:len(words)], base.Older[:len(words)]
-	for i, v := range now {
-		if v != newer[i] && newer[i] == older[i] {
-			zigzag := residual(v, newer[i], words[i].spare)
-			b.tables[0].put(w, firstWordOp+words[i].id)
-			w.Put(valueCode(b.tables[quietTable(words[i].id)], 2*class(zigzag), zigzag))
-		}
-	}
-	end := b.tables[0].codes[OpEnd]
+	// The live words come last, but one pass finds both kinds for as long as the live ones fit a register.
+	end := tables[0].codes[OpEnd]
 	pending, length := end>>8, uint(end&63)
+	overflow := len(now)
 	for i, v := range now {
-		if newer[i] == older[i] {
-			continue
+		held, word := newer[i], words[i]
+		if held == older[i] {
+			if v != held {
+				zigzag := residual(v, held, word.spare)
+				tables[0].put(w, firstWordOp+word.id)
+				w.Put(valueCode(tables[quietTable(word.id)], 2*class(zigzag), zigzag))
+			}
+		} else if i < overflow {
+			symbol, zigzag := liveSymbol(v, held, line(held, older[i], word.spare, slope), word.spare)
+			if code, n := valueCode(tables[liveTable(word.id)], symbol, zigzag); length+n <= wire.MaxPut {
+				pending, length = pending|code<<(length&63), length+n
+			} else {
+				overflow = i
+			}
 		}
-		symbol, zigzag := liveSymbol(v, newer[i], older[i], words[i].spare, base.Slope)
-		code, n := valueCode(b.tables[liveTable(words[i].id)], symbol, zigzag)
-		if length+n > wire.MaxPut {
-			w.Put(pending, length)
-			pending, length = 0, 0
-		}
-		pending |= code << (length & 63)
-		length += n
 	}
 	w.Put(pending, length)
+	for i := overflow; i < len(now); i++ {
+		if word := words[i]; newer[i] != older[i] {
+			symbol, zigzag := liveSymbol(now[i], newer[i], line(newer[i], older[i], word.spare, slope), word.spare)
+			w.Put(valueCode(tables[liveTable(word.id)], symbol, zigzag))
+		}
+	}
 }
 
 // GetDelta reads what PutDelta wrote, whose first operation has been read already.

@@ -179,3 +179,16 @@ func (g *Grid) Move(id uint32, to Point) {
 		g.Set(Entry{to, id, entry.Group})
 	}
 }
+
+// Region is the place, along a Z-order curve, of the square of four by four cells that holds a
+// point. It has under 48 bits.
+func (g *Grid) Region(p Point) uint64 {
+	spread := func(v uint64) uint64 {
+		v = (v | v<<16) & 0x0000ffff0000ffff
+		v = (v | v<<8) & 0x00ff00ff00ff00ff
+		v = (v | v<<4) & 0x0f0f0f0f0f0f0f0f
+		v = (v | v<<2) & 0x3333333333333333
+		return (v | v<<1) & 0x5555555555555555
+	}
+	return spread(g.axis(p.X)/4) | spread(g.axis(p.Y)/4)<<1
+}

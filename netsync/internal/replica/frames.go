@@ -71,6 +71,9 @@ func (t *Table) Settle(note link.Note, delivered bool) {
 	}
 	sent, notable := t.sent(note.Tick), t.notable(note.Tick)
 	for w := int(note.From >> 6); w < t.stride && uint32(w)<<6 < note.To; w++ {
+		if delivered && notable[w] == 0 {
+			continue
+		}
 		carried := within(w, note.From, note.To)
 		if !delivered {
 			lost := sent[w] & carried
@@ -85,6 +88,7 @@ func (t *Table) Settle(note link.Note, delivered bool) {
 		}
 		for word := notable[w] & sent[w] & carried; word != 0; word &= word - 1 {
 			if i := uint32(w<<6 | bits.TrailingZeros64(word)); t.ghosts[i].phase == departing {
+				sent.clear(i) // so that it counts as no baseline for the index's next ghost
 				t.release(i)
 			} else {
 				t.acknowledged(i, note.Tick)

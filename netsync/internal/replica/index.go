@@ -136,3 +136,11 @@ func (x *index) disown(record *entity) {
 		x.owned[record.ghost.Owner] = slices.Delete(owned, at, at+1)
 	}
 }
+
+// Region numbers the part of the world that a viewpoint is in, with near parts mostly near in number.
+func (s *Store) Region(v *Viewpoint) uint64 {
+	if s.grid == nil || v.Radius == 0 || !v.Placed {
+		return 0
+	}
+	return s.grid.Region(v.Centre)
+}

@@ -177,7 +177,7 @@ func (s *Store) Admit(peer components.PeerID, e ecs.Entity) {
 func (t *Table) gatherChanges(w *Worker) {
 	s := t.store
 	changed := t.changed(s.tick)
-	if w.gathered != nil && slices.Equal(w.gathered, t.slots) {
+	if sameSlots(w.gathered, t.slots) {
 		copy(changed, w.changes)
 	} else {
 		changed.gather(s.changed, t.slots)

@@ -203,7 +203,6 @@ func (t *Table) depart(i uint32) {
 
 func (t *Table) release(i uint32) {
 	t.ghosts[i].phase = unused
-	t.forget(i)
 	t.dirty.clear(i)
 	t.free = append(t.free, i)
 }
