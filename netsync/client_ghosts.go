@@ -122,7 +122,12 @@ func (c *Client) receiveState(err error) error {
 	}
 	m := c.mirror
 	var moved []uint64 // the numbers of the ghosts that came or went
-	for c.departing = m.Departed; len(c.departing) > 0; c.departing = c.departing[1:] {
+	// Calls come before any of the departures, so that they find no reference to a despawned ghost.
+	c.departing = m.Departed
+	for _, d := range m.Departed {
+		c.hurryCalls(d.Ghost)
+	}
+	for ; len(c.departing) > 0; c.departing = c.departing[1:] {
 		d := c.departing[0]
 		moved = append(moved, delta.PackID(d.Ghost.Index, d.Ghost.Generation))
 		c.depart(d)
@@ -164,7 +169,6 @@ func (c *Client) depart(d mirror.Departure) {
 	if d.Destroyed {
 		why = Destroyed
 	}
-	c.hurryCalls(d.Ghost)
 	for i := 0; i < len(c.onDepart) && c.heardOf(d.Ghost); i++ {
 		c.onDepart[i](e, why)
 	}
