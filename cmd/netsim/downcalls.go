@@ -154,6 +154,7 @@ func (r *run) ran(p *peer, k kind, e ecs.Entity, args Args) {
 	if c.target != nil {
 		r.checkStateSeen(p, c, p.byEntity[e])
 	}
+	p.stream.noteCall(p, k, e, args)
 	r.CallsToClients++
 }
 

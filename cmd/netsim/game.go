@@ -33,7 +33,7 @@ type (
 	// Bag has the fields that grow.
 	Bag struct {
 		Label  string
-		Items  []uint16
+		Items  []uint64
 		Crew   []ecs.Entity
 		Prices map[string]int32
 	}

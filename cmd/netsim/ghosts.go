@@ -38,6 +38,7 @@ func (r *run) arrived(p *peer, e ecs.Entity) {
 	}
 	r.checkNetID(g.life, ecs.Get[components.NetGhost](p.World(), e).ID)
 	p.ghosts, p.byEntity[e], p.byLife[g.life], p.issued[id] = append(p.ghosts, g), g, g, true
+	p.stream.note(event{Event: "arrive", NetID: g.life.netID})
 	r.Arrivals++
 }
 
@@ -64,6 +65,7 @@ func (r *run) departed(p *peer, e ecs.Entity, why netsync.Departure) {
 	p.ghosts, p.gone = slices.DeleteFunc(p.ghosts, func(other *ghost) bool { return other == g }), append(p.gone, g)
 	delete(p.byEntity, e)
 	delete(p.byLife, g.life)
+	p.stream.note(event{Event: "depart", NetID: g.life.netID, Why: [...]string{netsync.LeftScope: "left-scope", netsync.Destroyed: "destroyed"}[why]})
 	r.Departures++
 }
 

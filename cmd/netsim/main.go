@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,9 +21,10 @@ import (
 )
 
 type options struct {
-	Seeds seeds `default:"1-200" help:"A seed, or a range such as 1-200."`
-	JSON  bool  `help:"Print the result as one JSON object."`
-	Jobs  int   `help:"How many seeds to run at once. The default is one for each core."`
+	Seeds   seeds  `default:"1-200" help:"A seed, or a range such as 1-200."`
+	JSON    bool   `help:"Print the result as one JSON object."`
+	Jobs    int    `help:"How many seeds to run at once. The default is one for each core."`
+	Browser string `type:"existingfile" placeholder:"SCRIPT" help:"Also give what each client received to the browser client, under Node, and compare the two. SCRIPT is netsync/js/test/replay.js."`
 }
 
 // seeds is a range, both ends included.
@@ -52,10 +54,12 @@ type report struct {
 
 func (t *tally) add(other tally) {
 	*t = tally{t.Arrivals + other.Arrivals, t.Updates + other.Updates, t.Departures + other.Departures, t.CallsToClients + other.CallsToClients,
-		t.CallsToServer + other.CallsToServer, t.Refusals + other.Refusals, t.Resumes + other.Resumes, t.Canaries + other.Canaries, t.Digest + other.Digest}
+		t.CallsToServer + other.CallsToServer, t.Refusals + other.Refusals, t.Resumes + other.Resumes, t.Canaries + other.Canaries,
+		t.BrowserGhosts + other.BrowserGhosts, t.Digest + other.Digest}
 }
 
 func main() {
+	debug.SetGCPercent(800) // a run keeps little, and throws much away
 	var o options
 	parsed := kong.Parse(&o, kong.Name("netsim"), kong.Description("Check replication's guarantees in random worlds over random links."))
 	log := zerolog.New(zerolog.ConsoleWriter{Out: os.Stderr, NoColor: true}).With().Timestamp().Logger()
@@ -66,8 +70,15 @@ func (o options) run(out io.Writer, log zerolog.Logger) error {
 	if o.Jobs < 0 {
 		return errors.New("--jobs cannot be negative")
 	}
-	result := o.simulate(log)
+	browsers := make([]*browserClient, cmp.Or(o.Jobs, runtime.GOMAXPROCS(0)))
 	var err error
+	for i := 0; i < len(browsers) && o.Browser != ""; i++ {
+		if browsers[i], err = startBrowserClient(o.Browser); err != nil {
+			return err
+		}
+		defer browsers[i].close()
+	}
+	result := simulate(o.Seeds, browsers, log)
 	if t := result.Checked; o.JSON {
 		err = json.NewEncoder(out).Encode(result)
 	} else {
@@ -80,15 +91,17 @@ func (o options) run(out io.Writer, log zerolog.Logger) error {
 	return err
 }
 
-func (o options) simulate(log zerolog.Logger) report {
+// simulate runs as many seeds at once as there are browser clients, which may be nil.
+func simulate(span seeds, browsers []*browserClient, log zerolog.Logger) report {
 	result := report{Failures: []*violation{}}
 	var mutex sync.Mutex
 	var jobs sync.WaitGroup
 	queue := make(chan uint64)
-	for range cmp.Or(o.Jobs, runtime.GOMAXPROCS(0)) {
+	for _, client := range browsers {
 		jobs.Go(func() {
 			for seed := range queue {
 				r := newRun(seed)
+				r.browser = client
 				v := r.simulate()
 				mutex.Lock()
 				result.Runs++
@@ -103,7 +116,7 @@ func (o options) simulate(log zerolog.Logger) report {
 			}
 		})
 	}
-	for seed := o.Seeds.first; seed <= o.Seeds.last; seed++ {
+	for seed := span.first; seed <= span.last; seed++ {
 		queue <- seed
 	}
 	close(queue)

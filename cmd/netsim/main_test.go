@@ -6,24 +6,39 @@ import (
 	"testing"
 
 	"github.com/rs/zerolog"
+
+	"github.com/haunt/haunt/internal/browsertest"
 )
 
 func TestSeedsHoldTheGuarantees(t *testing.T) {
 	var out bytes.Buffer
-	if err := (options{Seeds: seeds{1, 36}, JSON: true}).run(&out, zerolog.Nop()); err != nil {
+	if err := (options{Seeds: seeds{1, 48}, JSON: true}).run(&out, zerolog.Nop()); err != nil {
 		t.Fatalf("%v\n%s", err, &out)
 	}
 	var result struct {
 		Runs, Violations int
 		Checked          map[string]int
 	}
-	if err := json.Unmarshal(out.Bytes(), &result); err != nil || result.Runs != 36 || result.Violations != 0 || len(result.Checked) == 0 {
+	if err := json.Unmarshal(out.Bytes(), &result); err != nil || result.Runs != 48 || result.Violations != 0 || len(result.Checked) == 0 {
 		t.Fatalf("got %s (%v)", &out, err)
 	}
 	for what, count := range result.Checked {
 		if count < 5 {
 			t.Errorf("only %d %s were checked", count, what)
 		}
+	}
+}
+
+func TestBrowserClientAgreesWithGoClient(t *testing.T) {
+	browsertest.Node(t)
+	client, err := startBrowserClient("../../netsync/js/test/replay.js")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.close()
+	result := simulate(seeds{101, 112}, []*browserClient{client}, zerolog.New(t.Output()))
+	if result.Violations > 0 || result.Checked.BrowserGhosts < 1000 {
+		t.Errorf("%d violations, after comparing %d ghosts", result.Violations, result.Checked.BrowserGhosts)
 	}
 }
 

@@ -84,7 +84,7 @@ func (r *run) connect() {
 	if r.rewire(p); p.vandal {
 		return
 	}
-	if r.recording {
+	if r.browser != nil {
 		p.stream = &stream{FirstSequence: first}
 	}
 	p.OnArrive(func(e ecs.Entity) { r.arrived(p, e) })

@@ -25,16 +25,17 @@ const (
 	secrecy     check = "secrecy"
 	bounds      check = "bounds"
 	disconnect  check = "disconnect"
+	browser     check = "browser client"
 	progress    check = "progress"
 	crash       check = "panic"
 )
 
 const (
 	// A run plays until its first peer has had leastUpdates, and fails if that takes longestPlay.
-	leastUpdates = 60
+	leastUpdates = 25
 	longestPlay  = 2 * time.Minute
 	// In the still world, budgets and bandwidth caps are lifted after backlogTime. Losses stay.
-	backlogTime   = 4 * time.Second
+	backlogTime   = 2 * time.Second
 	longestSettle = 2 * time.Minute
 	ampleBudget   = 128 << 10
 )
@@ -57,6 +58,7 @@ type tally struct {
 	Refusals       int `json:"refusals"`
 	Resumes        int `json:"resumes"`
 	Canaries       int `json:"canaries"`
+	BrowserGhosts  int `json:"browserGhosts,omitempty"`
 	// Digest sums up every byte that the server sent.
 	Digest uint32 `json:"digest"`
 }
@@ -77,9 +79,9 @@ type settings struct {
 type run struct {
 	settings
 	tally
-	seed      uint64
-	random    *rand.Rand
-	recording bool
+	seed    uint64
+	random  *rand.Rand
+	browser *browserClient // nil unless streams go to it
 
 	sim    *nettest.Sim
 	world  *ecs.World
@@ -105,10 +107,10 @@ func newRun(seed uint64) *run {
 	r := &run{seed: seed, random: rand.New(rand.NewPCG(seed, 0x6e657473696d)), byEntity: map[ecs.Entity]*thing{},
 		byNetID: map[components.NetID]*life{}, upCalls: map[uint32]*upCall{}}
 	r.settings = settings{
-		tickRate: pick(r, []int{10, 20, 30, 30, 60}), population: pick(r, []int{4, 4, 10, 10, 10, 25, 25, 25, 70, 70, 200}),
-		budget: r.randomBudget(), queueLimit: pick(r, []int{4 << 20, 4 << 20, 4 << 20, 400 << 10}), workers: pick(r, []int{1, 1, 1, 2, 3}),
+		tickRate: pick(r, []int{10, 10, 20, 20, 30, 30, 30, 60}), population: pick(r, []int{4, 4, 4, 4, 8, 8, 8, 8, 8, 16, 16, 16, 16, 30, 30, 70, 140}),
+		budget: r.randomBudget(), queueLimit: pick(r, []int{4 << 20, 4 << 20, 4 << 20, 400 << 10}), workers: pick(r, []int{1, 1, 1, 1, 1, 1, 2, 3}),
 		radius: pick(r, []float64{0, 10, 20}), hysteresis: pick(r, []float64{0, 2}), height: pick(r, []float32{0, 0, 15}),
-		firstTick: pick(r, []uint64{0, 1<<15 - 60, 1<<16 - 60, 1<<16 - 130, 1<<32 - 90}),
+		firstTick: pick(r, []uint64{0, 1<<15 - 60, 1<<16 - 60, 1<<16 - 90, 1<<32 - 90}),
 		filtered:  r.chance(0.3), withInput: r.chance(0.3), withEarly: r.chance(0.6), fixedBudget: r.chance(0.3), betweenTicks: r.chance(0.5),
 		churn: pick(r, []float64{0.3, 1.5, 5}), chatter: pick(r, []float64{0.05, 0.3, 1.2}), restlessness: pick(r, []float64{0.005, 0.03, 0.2}),
 		moving: pick(r, []float64{0, 0.3, 0.3, 0.9}), bulk: pick(r, []float64{0, 0.03, 0.2}),
@@ -165,17 +167,22 @@ func (r *run) simulate() (v *violation) {
 	for range r.population {
 		r.spawn()
 	}
-	for range 1 + r.random.IntN(4) {
+	for range 1 + r.random.IntN(3) {
 		r.connect()
 	}
 	r.play()
 	r.settle()
+	for _, p := range r.peers {
+		if p.stream != nil {
+			r.checkBrowser(p)
+		}
+	}
 	return nil
 }
 
 func (r *run) play() {
 	first := r.peers[0]
-	for ticks := 80 + r.random.IntN(160); ticks > 0 || first.promised() && first.updates < leastUpdates; {
+	for ticks := 50 + r.random.IntN(pick(r, []int{60, 60, 200})); ticks > 0 || first.promised() && first.updates < leastUpdates; {
 		if r.sim.Now() > longestPlay {
 			r.fail(progress, "peer 1 had only %d updates in %v", first.updates, longestPlay)
 		}

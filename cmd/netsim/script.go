@@ -227,8 +227,8 @@ func (r *run) nextBag(old *Bag) *Bag {
 		b.Prices = map[string]int32{"salt": r.random.Int32(), pick(r, []string{"rope", "é"}): -1}
 	default:
 		b.Items = slices.Clip(b.Items)
-		for range r.size() / 3 {
-			b.Items = append(b.Items, uint16(r.random.Uint32()))
+		for range r.size() / 8 {
+			b.Items = append(b.Items, r.random.Uint64()>>pick(r, []int{0, 0, 0, 50}))
 		}
 	}
 	return &b
