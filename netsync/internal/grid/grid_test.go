@@ -18,6 +18,7 @@ func TestNearFindsWhatASearchOfAllFinds(t *testing.T) {
 			g.Set(Entry{Point: model[100+id], ID: 100 + id})
 		}
 		ids := rapid.Uint32Max(20)
+		var kept Neighbourhood
 		t.Repeat(map[string]func(*rapid.T){
 			"set": func(t *rapid.T) {
 				e := Entry{Point: point.Draw(t, "at"), ID: ids.Draw(t, "id")}
@@ -39,7 +40,7 @@ func TestNearFindsWhatASearchOfAllFinds(t *testing.T) {
 			"search": func(t *rapid.T) {
 				centre, radius := point.Draw(t, "centre"), rapid.SampledFrom([]float64{0, 5, 10, 1e20}).Draw(t, "radius")
 				found := map[uint32]bool{}
-				for _, cell := range g.Near(nil, centre, radius) {
+				for _, cell := range g.Near(&kept, centre, radius) {
 					for _, e := range cell.Entries {
 						if at, ok := model[e.ID]; !ok || at != e.Point || found[e.ID] {
 							t.Fatalf("%+v is stale, or is listed twice", e)
