@@ -140,6 +140,12 @@ func (r *run) define(g *netsync.Game) {
 	if r.withInput {
 		netsync.Input[Keys](g)
 	}
+	if r.predicts {
+		g.Predict(ecs.NewSystem("netsim.look", func(s *ecs.Setup) ecs.Run {
+			ecs.Read[Place](s)
+			return func(ecs.Tick) {}
+		}, ecs.In(ecs.Input)))
+	}
 	bothWays[Ordered](g, ordered)
 	bothWays[Unordered](g, unordered)
 	bothWays[Unreliable](g, unreliable)

@@ -110,7 +110,7 @@ func pickAt(ghosts []*ghost, n uint64) *ghost {
 // is on its way, unless settled.
 func (r *run) compare(p *peer, g *ghost, want *state, settled bool) (check, string) {
 	w, e := p.World(), g.entity
-	secret := want.secret
+	secret, exact := want.secret, r.predicts && want.ghost.Owner == p.id
 	if want.ghost.Owner != p.id {
 		if secret = nil; ecs.Has[Secret](w, e) {
 			return secrecy, "a Secret, of an entity that it does not own"
@@ -120,7 +120,7 @@ func (r *run) compare(p *peer, g *ghost, want *state, settled bool) (check, stri
 	for _, difference := range [...]string{
 		differ(ecs.Get[Tag](w, e), &Tag{g.life.serial}, equal),
 		differ(ecs.Get[components.NetGhost](w, e), &want.ghost, func(a, b *components.NetGhost) bool { return a.Owner == b.Owner && a.ID == g.life.netID }),
-		differ(ecs.Get[Place](w, e), want.place, func(a, b *Place) bool { return *a == b.quantised() }),
+		differ(ecs.Get[Place](w, e), want.place, func(a, b *Place) bool { return exact && *a == *b || !exact && *a == b.quantised() }),
 		differ(ecs.Get[Stats](w, e), want.stats, func(a, b *Stats) bool { return *a == b.quantised() }),
 		differ(ecs.Get[Secret](w, e), secret, equal),
 		differ(link, want.link, func(a, b *Link) bool { return a.Weight == b.Weight }),

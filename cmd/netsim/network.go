@@ -42,6 +42,10 @@ func (r *run) rewire(p *peer) {
 	if r.chance(0.5) {
 		down = up
 	}
+	if r.herd {
+		up = path{link: nettest.Link{RTT: 80 * time.Millisecond, Loss: pick(r, []float64{0, 0, 0.02})}}
+		down = up
+	}
 	up.darkUntil, down.darkUntil = p.up.darkUntil, p.down.darkUntil
 	p.up, p.down = up, down
 	r.connectPaths(p)

@@ -25,6 +25,7 @@ type peer struct {
 	id               components.PeerID
 	up, down         path
 	inWorld, hasLeft bool
+	joinedAt         uint64
 	// A vandal's datagrams are corrupted. Nothing is promised to it, but it must learn no secret and harm no other.
 	vandal bool
 	// closedFor is the code with which the script ended it, and cutAt the time from which the server hears nothing of it.
@@ -75,10 +76,14 @@ func (r *run) connect() {
 	if r.chance(0.7) {
 		first = uint16(pick(r, []int{1 << 15, 1 << 16}) - 1 - r.random.IntN(100))
 	}
+	frame := r.sim.Server().Interval()
+	if !r.herd {
+		frame = frame * time.Duration(pick(r, []int{2, 4, 4, 4, 5})) / 4
+	}
 	p.Player = r.sim.Connect(nettest.PlayerConfig{
 		Client: netsync.ClientConfig{FirstSequence: first, Timeout: timeout, RequestTimeout: time.Hour},
 		Peer:   netsync.PeerConfig{Send: func(datagram []byte) { r.checkSent(p, datagram) }},
-		Frame:  r.sim.Server().Interval() * time.Duration(pick(r, []int{2, 4, 4, 4, 5})) / 4,
+		Frame:  frame,
 		Drift:  pick(r, []float64{0, 0.001, -0.001})})
 	p.id, r.peers = p.Peer.ID(), append(r.peers, p)
 	if r.rewire(p); p.vandal {
@@ -114,7 +119,7 @@ func (r *run) joined(id components.PeerID) {
 	if p.inWorld || p.hasLeft {
 		r.fail(lifecycle, "peer %d joined twice", id)
 	}
-	p.inWorld, p.viewpoint = true, netsync.PeerState{ID: id}
+	p.inWorld, p.joinedAt, p.viewpoint = true, r.tick, netsync.PeerState{ID: id}
 }
 
 func (r *run) left(id components.PeerID) {
@@ -196,9 +201,14 @@ func (r *run) checkSent(p *peer, datagram []byte) {
 	}
 }
 
+// earn adds a tick's worth of its budget to a peer's credit.
+func (r *run) earn(p *peer) {
+	p.credit = min(p.credit+float64(p.budget)/float64(r.tickRate), r.mostCredit(p.budget))
+}
+
 // checkConnection runs after each tick.
 func (r *run) checkConnection(p *peer) {
-	p.credit = min(p.credit+float64(p.budget)/float64(r.tickRate), r.mostCredit(p.budget))
+	r.earn(p)
 	stats, server := p.Peer.Stats(), p.Peer.Reason()
 	if stats.StateBytes != p.stateBytes && p.promised() {
 		p.stateBytes, r.busyAt = stats.StateBytes, r.sim.Now()

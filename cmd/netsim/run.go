@@ -70,6 +70,10 @@ type settings struct {
 	height                                            float32
 	firstTick                                         uint64
 	filtered, withInput, withEarly, fixedBudget       bool
+	// predicts gives owners their Place exactly.
+	predicts bool
+	// herd makes the peers' links and scopes alike, so that they can share encoded snapshots.
+	herd bool
 	// betweenTicks changes the world from outside the schedule, not from a system.
 	betweenTicks                               bool
 	churn, chatter, restlessness, moving, bulk float64
@@ -114,6 +118,10 @@ func newRun(seed uint64) *run {
 		filtered:  r.chance(0.3), withInput: r.chance(0.3), withEarly: r.chance(0.6), fixedBudget: r.chance(0.3), betweenTicks: r.chance(0.5),
 		churn: pick(r, []float64{0.3, 1.5, 5}), chatter: pick(r, []float64{0.05, 0.3, 1.2}), restlessness: pick(r, []float64{0.005, 0.03, 0.2}),
 		moving: pick(r, []float64{0, 0.3, 0.3, 0.9}), bulk: pick(r, []float64{0, 0.03, 0.2}),
+		predicts: r.chance(0.15), herd: r.chance(0.15),
+	}
+	if r.herd {
+		r.radius, r.restlessness, r.filtered, r.budget, r.churn, r.moving = 0, 0, false, ampleBudget, r.churn/4, 0.7
 	}
 	return r
 }
@@ -193,10 +201,26 @@ func (r *run) play() {
 			first.viewpoint.Radius, r.churn = 2*worldSize, max(r.churn, 3)
 			r.changeViewpoint(first)
 		}
+		if r.chance(0.002) {
+			r.pause()
+		}
 		if r.changePeers(); r.betweenTicks {
 			r.changeWorld(r.tick + 1)
 		}
 		r.step()
+	}
+}
+
+// pause runs no tick for a while: the server has stalled, or is idle.
+func (r *run) pause() {
+	idle := r.chance(0.5)
+	for range r.random.IntN(r.tickRate) {
+		if r.sim.Stall(r.sim.Server().Interval()); idle {
+			r.sim.Server().Idle(r.sim.Now())
+		}
+		for _, p := range r.peers {
+			r.earn(p)
+		}
 	}
 }
 

@@ -38,22 +38,16 @@ func (r *run) centre(p *peer) (point, bool) {
 	if camera := p.viewpoint.Camera; camera != nil {
 		return *camera, true
 	}
-	var body *life
-	for _, l := range r.recent {
-		if s := l.latest(); r.present(l) && s.ghost.Owner == p.id && s.place != nil && (body == nil || r.older(l, body)) {
-			body = l
+	for _, l := range r.recent { // oldest first
+		if s := l.latest(); r.present(l) && s.ghost.Owner == p.id && s.place != nil {
+			return s.place.point(), true
 		}
 	}
-	if body == nil {
-		return point{}, false
-	}
-	return body.latest().place.point(), true
+	return point{}, false
 }
 
-// older orders lives by their first tick. Within a tick only the server knows, so updateScopes
-// has a peer use its camera rather than choose between such twins.
-func (r *run) older(a, b *life) bool { return a.history[0].tick < b.history[0].tick }
-
+// hasTwins reports whether a peer owns two lives that began in one tick. No rule says which is
+// the older, so such a peer is given a camera.
 func (r *run) hasTwins(p *peer) bool {
 	var last uint64
 	for _, l := range r.recent {
@@ -76,9 +70,7 @@ func (r *run) visible(p *peer, l *life, had bool) bool {
 		return true
 	case s.ghost.Group != 0 && !slices.Contains(p.viewpoint.Groups, s.ghost.Group):
 		return false
-	case r.filtered && l.endedAt == 0 && s.veil.hides(p.id):
-		return false
-	case r.filtered && l.endedAt != 0 && !had: // a filter cannot be asked about the dead
+	case r.filtered && !r.passesFilter(p, l, had):
 		return false
 	case s.ghost.Always || s.place == nil || radius == 0 || math.IsInf(radius, 1):
 		return true
@@ -86,6 +78,19 @@ func (r *run) visible(p *peer, l *life, had bool) bool {
 		radius += r.hysteresis
 	}
 	return p.placed && s.place.point().within(radius, p.centre)
+}
+
+// passesFilter allows for the dead, about whom a filter cannot be asked: they stay with the peers
+// that had them. One that never saw a snapshot is judged as it dies, for the peers present then.
+func (r *run) passesFilter(p *peer, l *life, had bool) bool {
+	switch {
+	case l.endedAt != 0 && l.history[0].tick < l.endedAt:
+		return had
+	case l.endedAt != 0 && r.betweenTicks && p.joinedAt == r.tick:
+		return false
+	default:
+		return !l.latest().veil.hides(p.id)
+	}
 }
 
 // updateScope works out what a peer may see in this tick.
