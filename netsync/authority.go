@@ -112,7 +112,7 @@ func (p *Peer) receiveReport(body []byte) bool {
 	spec := s.game.components[index]
 	e := entry{kind: reportEntry, entity: p.table.Entity(ghost), index: spec.index, value: spec.fresh(),
 		request: uint64(max(int64(wire.Expand(tick, s.world.Tick())), 0))}
-	if err := s.decoder.Value(spec.exact, r.Rest(), e.value, p.table.Entity); err != nil {
+	if err := p.decodeEntry(&e, spec.exact, r.Rest()); err != nil {
 		s.reportOnce(e.entity, "a peer's report of "+spec.name+" was malformed or not finite, and such reports are discarded", err)
 		return false
 	}

@@ -23,6 +23,7 @@ type entry struct {
 	words    []uint32
 	opcode   packet.Opcode
 	data     []byte
+	refs     []uint64 // while recording, data is the value as it arrived, and refs the entities in it
 	reliable bool
 	joined   *Joined
 	reason   Reason

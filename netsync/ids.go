@@ -45,7 +45,7 @@ type IDs struct{ server *Server }
 func (s *Server) IDs() IDs { return IDs{s} }
 
 // ReadIDs gives a server's system the conversions, for ids in packets. GhostIDs depend on the
-// network, so a tick whose result depends on them does not replay. Entities in calls do.
+// network, so a recording keeps each answer about one.
 func ReadIDs(s *ecs.Setup) IDs {
 	server := ecs.Attached[Server](s)
 	if server == nil {
@@ -67,9 +67,11 @@ func (ids IDs) ByNetID(id components.NetID) (ecs.Entity, error) {
 
 // GhostID returns a peer's name for an entity.
 func (ids IDs) GhostID(peer components.PeerID, e ecs.Entity) (id GhostID, err error) {
+	var number uint64
 	if p := ids.server.byID[peer]; p != nil && p.Playing() {
-		id.Index, id.Generation = delta.UnpackID(p.table.Number(e))
+		number = p.table.Number(e)
 	}
+	id.Index, id.Generation = delta.UnpackID(ids.server.told(number))
 	return found(id, e, ErrNoID)
 }
 
@@ -78,7 +80,7 @@ func (ids IDs) ByGhostID(peer components.PeerID, id GhostID) (e ecs.Entity, err 
 	if p := ids.server.byID[peer]; p != nil && p.Playing() {
 		e = p.table.Entity(id.number())
 	}
-	return found(e, id, ErrStaleID)
+	return found(ecs.EntityFromBits(ids.server.told(e.Bits())), id, ErrStaleID)
 }
 
 // NetIDHighWater is the greatest NetID that the server has issued.

@@ -143,7 +143,7 @@ func (p *Peer) receiveCall(body []byte) bool {
 	v, detail := p.vet(spec, ghost, e.entity, len(args)), ""
 	if v == replied {
 		e.value = spec.fresh()
-		err := s.decoder.Value(spec.plan, args, e.value, p.table.Entity)
+		err := p.decodeEntry(&e, spec.plan, args)
 		if err == nil {
 			p.addEntry(e)
 			return true

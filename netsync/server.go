@@ -39,6 +39,8 @@ type ServerConfig struct {
 	// NetIDsAfter, unless zero, has new entities numbered from just above it. A store hands out
 	// ranges that no other room or run has used.
 	NetIDsAfter components.NetID
+	// Recorder, if set, records the run.
+	Recorder *Recorder
 }
 
 const minBudget = 600
@@ -65,6 +67,7 @@ type Server struct {
 	reported   map[string]bool
 	decoder    codec.Decoder
 	carrier    *carrier
+	playback   *Playback // nil unless it runs a recording
 	replication
 }
 
@@ -113,6 +116,9 @@ func NewServer(g *Game, config ServerConfig) (*Server, error) {
 	}
 	s.store.HighWater = cmp.Or(mark, s.store.HighWater)
 	s.store.Origin = s.store.HighWater
+	if err := config.Recorder.start(s, &config); err != nil {
+		return nil, err
+	}
 	return s, nil
 }
 
@@ -149,6 +155,7 @@ func (s *Server) Step(now time.Duration) {
 	for _, p := range s.peers {
 		p.beforeTick()
 	}
+	s.config.Recorder.beginTick()
 	for i := range s.entries {
 		s.apply(&s.entries[i])
 	}
@@ -156,6 +163,7 @@ func (s *Server) Step(now time.Duration) {
 	s.entries = s.entries[:0]
 	s.schedule.Step()
 	s.carrier.endTick()
+	s.config.Recorder.endTick()
 	s.tendPeers(now, false)
 }
 

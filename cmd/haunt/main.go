@@ -2,7 +2,9 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"os"
 	"regexp"
 
@@ -23,6 +25,7 @@ func main() {
 type demo struct {
 	Map string `type:"existingfile" placeholder:"FILE" help:"The first level's map, in place of the built-in one."`
 
+	mapText     bytes.Buffer
 	keep, crypt *game.Level
 }
 
@@ -40,10 +43,23 @@ func (d *demo) AfterApply() (err error) {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	if d.keep, err = game.ReadLevel(game.Keep, file); err != nil {
+	if d.keep, err = game.ReadLevel(game.Keep, io.TeeReader(file, &d.mapText)); err != nil {
 		return fmt.Errorf("%s: %w", d.Map, err)
 	}
 	return nil
+}
+
+// MarshalBinary gives a recording the text of --map, or nothing for the built-in map.
+func (d *demo) MarshalBinary() ([]byte, error) { return []byte(d.mapText.String()), nil }
+
+// UnmarshalBinary loads a recording's map.
+func (d *demo) UnmarshalBinary(text []byte) (err error) {
+	if len(text) == 0 {
+		d.keep, err = game.BuiltIn(game.Keep)
+	} else {
+		d.keep, err = game.ReadLevel(game.Keep, bytes.NewReader(text))
+	}
+	return err
 }
 
 func (d *demo) define(g *netsync.Game) { d.keep.Define(g) }
@@ -53,6 +69,7 @@ func (d *demo) options() []host.Option {
 	return []host.Option{
 		host.ServeAs("demo", "Serve Cinder Keep and its page, and print the URL."),
 		host.Flags(d),
+		host.Recorded("map", d),
 		host.Page(game.Page()),
 		host.Cluster(&cluster.Flags{}),
 		host.Bots(func(n int, c *netsync.Client) func() { return game.NewBot(c, uint64(n)).Think }, residentBots),

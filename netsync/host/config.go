@@ -63,6 +63,11 @@ type Config struct {
 	Lag time.Duration
 	// Loss is the share of datagrams to drop each way, from 0 to 1.
 	Loss float64
+
+	// Record, if set, is a new file in which to record the first room that opens. Each later one gets
+	// a file beside it, with its name and a number before the extension.
+	Record   string
+	settings map[string]any // from Recorded
 }
 
 // Limits are a host's caps. Zero means the default, which is in brackets.

@@ -1,7 +1,7 @@
 // Package host runs a game's rooms in real time, and lets clients in over WebRTC and WebSockets.
 //
-// [Main] is a whole program: it serves the game, and has commands that run bots and print the
-// schedule. [New] gives the [http.Handler] alone, to mount in a server of your own.
+// [Main] is a whole program: it serves the game, and has commands that run bots, print the
+// schedule and play recordings. [New] gives the [http.Handler] alone, to mount in a server of your own.
 package host
 
 import (
@@ -41,6 +41,7 @@ type Host struct {
 	joinRate    joinRate
 	exemptLocal bool
 	local       *localServer
+	recordings  *recordings // nil without Config.Record
 	goroutines  sync.WaitGroup
 
 	shutdown    sync.Once
@@ -80,10 +81,13 @@ func New(define func(*netsync.Game), config Config) (*Host, error) {
 	if _, err := scheduleOf(h.defineFor(config.DefaultRoom)); err != nil {
 		return nil, err
 	}
+	var err error
+	if h.recordings, err = reserveRecordings(&config); err != nil {
+		return nil, err
+	}
 	if !config.DisableWebRTC {
-		var err error
 		if h.udp, err = rtc.Listen(rtc.ListenConfig{Addr: config.UDPAddr, PublicAddrs: config.PublicAddrs, Logger: h.log}); err != nil {
-			return nil, fmt.Errorf("host: opening the UDP port: %w", err)
+			return nil, errors.Join(fmt.Errorf("host: opening the UDP port: %w", err), h.releaseRecordings())
 		}
 	}
 	if h.ownsStore = h.store == nil; h.ownsStore {
@@ -157,7 +161,7 @@ func (h *Host) stop(ctx context.Context) error {
 		defer close(finished)
 		h.goroutines.Wait()
 	}()
-	errs = append(errs, await(ctx, finished))
+	errs = append(errs, await(ctx, finished), h.releaseRecordings())
 	if h.udp != nil {
 		errs = append(errs, h.udp.Close())
 	}

@@ -33,6 +33,7 @@ func (h *Host) newRoom(name string) *Room {
 // live is the room's goroutine.
 func (r *Room) live() {
 	defer close(r.closed)
+	defer r.finishRecording() // after forget, so that a slow disk does not keep the room from opening again
 	defer r.forget()
 	if r.openErr = r.contain(r.open); r.openErr != nil {
 		r.setState(closing)
@@ -98,6 +99,7 @@ func (r *Room) open() error {
 	}
 	config := h.config.Server
 	config.Logger, config.Seed = r.log, roomSeed(config.Seed, r.name)
+	config.Recorder = r.startRecording()
 	if r.server, err = r.saved.Start(config); err != nil {
 		return fmt.Errorf("starting room %s: %w", r.name, err)
 	}

@@ -116,7 +116,7 @@ func (r *Room) accept(s *session, seat *store.Seat) {
 	seat.Bind(s.peer)
 	s.receive = s.peer.Receive
 	s.log = r.log.With().Uint32("peer", uint32(s.peer.ID())).Logger()
-	r.sessions = append(r.sessions, s)
+	r.sessions, r.recording.visited = append(r.sessions, s), true
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.sessions[s.secret], h.players[s.identity] = s, s

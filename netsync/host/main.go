@@ -23,8 +23,8 @@ import (
 // errUsage marks a mistake in the command line.
 var errUsage = errors.New("see --help")
 
-// Main is the whole of a game's main function. Its commands are serve, which is the default, bots
-// and schedule, and each has --help. SIGINT and SIGTERM stop it cleanly, and a second signal stops
+// Main is the whole of a game's main function. Its commands are serve, which is the default, bots,
+// schedule and replay, and each has --help. SIGINT and SIGTERM stop it cleanly, and a second signal stops
 // it at once. It exits with a status other than zero on failure.
 func Main(define func(*netsync.Game), options ...Option) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -91,6 +91,7 @@ func (p *program) parse(args []string, stderr io.Writer) (*kong.Context, error) 
 		kong.DynamicCommand(p.serveName, p.serveHelp, "", &p.serve, `default:"withargs"`),
 		kong.DynamicCommand("bots", "Play on a host with real clients, and report what they got.", "", &botsCommand{}),
 		kong.DynamicCommand("schedule", "Print the systems in order, with what each reads and writes.", "", &scheduleCommand{}),
+		kong.DynamicCommand("replay", "Play a recording in the browser, or check it.", "", &replayCommand{}),
 	}, p.commands...)...)
 	if err != nil {
 		return nil, err

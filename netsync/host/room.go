@@ -45,6 +45,7 @@ type Room struct {
 	// These belong to the room's goroutine.
 	server     *netsync.Server
 	hooks      RoomHooks
+	recording  roomRecording
 	sessions   []*session
 	pace       pacer
 	paused     bool

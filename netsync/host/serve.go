@@ -45,7 +45,8 @@ func (c *serveCommand) Run(ctx context.Context, p *program) (err error) {
 	if err != nil {
 		return err
 	}
-	server := &http.Server{Handler: h, ErrorLog: httpLog(h), ReadHeaderTimeout: bodyTimeout, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10}
+	handler, entrance := c.controls.around(h)
+	server := &http.Server{Handler: handler, ErrorLog: httpLog(h), ReadHeaderTimeout: bodyTimeout, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	if c.Data != "" {
@@ -53,7 +54,7 @@ func (c *serveCommand) Run(ctx context.Context, p *program) (err error) {
 	}
 	if err == nil {
 		p.log.Info().Str("url", url).Stringer("listen", bound).Uint64("seed", h.config.Server.Seed).Msg("serving")
-		_, _ = fmt.Fprintln(p.stdout, url)
+		_, _ = fmt.Fprintln(p.stdout, url+entrance)
 		err = c.play(ctx, p, h, failed)
 		p.log.Info().Msg("stopping")
 	}

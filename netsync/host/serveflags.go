@@ -23,6 +23,7 @@ type serveCommand struct {
 	Bots   uint   `default:"${residents}" placeholder:"N" help:"How many bots play inside the host (${default})."`
 	Seed   uint64 `placeholder:"N" help:"The seed of new worlds (random)."`
 	Data   string `type:"path" placeholder:"DIR" help:"Where to keep saves and player records (in memory)."`
+	Record string `type:"path" placeholder:"FILE" help:"Record the first room in this new file, and later ones beside it."`
 
 	Autosave time.Duration `placeholder:"10s" help:"How often a room is saved, and so the most that a crash loses."`
 
@@ -45,6 +46,7 @@ type serveCommand struct {
 	Grace         time.Duration  `group:"Who gets in" placeholder:"30s" help:"How long a silent peer keeps its place."`
 
 	kong.Plugins
+	controls *controls // set when it serves a replay
 }
 
 // percent is a share, written as "5" or "5%".
@@ -66,6 +68,7 @@ func (c *serveCommand) apply(config *Config, httpIP netip.Addr) error {
 		config.UDPAddr = net.JoinHostPort(udpHost(httpIP, config.PublicAddrs), strconv.Itoa(int(c.UDPPort)))
 	}
 	config.DisableWebRTC = config.DisableWebRTC || c.NoWebRTC
+	config.Record = cmp.Or(c.Record, config.Record)
 	config.Origins = append(config.Origins, c.Origin...)
 	config.TrustedProxies = append(config.TrustedProxies, c.TrustedProxy...)
 	config.Lag, config.Loss = cmp.Or(c.Lag, config.Lag), cmp.Or(float64(c.Loss), config.Loss)

@@ -1,0 +1,115 @@
+package host
+
+import (
+	"bytes"
+	_ "embed"
+	"encoding/json"
+	"io"
+	"io/fs"
+	"net/http"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/haunt/haunt/netsync"
+	"github.com/haunt/haunt/netsync/internal/signalling"
+)
+
+const (
+	controlsPath = signalling.Prefix + "replay"
+	// A browser runs a script that follows </html>, so a page need not be parsed to be given one.
+	controlsTag = "\n<script type=\"module\" src=\"" + controlsPath + "-bar.js\"></script>\n"
+)
+
+//go:embed replay-bar.js
+var controlsScript []byte
+
+// controls lets pages pause a replay, change its speed and seek in it.
+type controls struct {
+	screening *netsync.Screening
+	recording *netsync.Recording
+}
+
+type replayStatus struct {
+	Start    uint64  `json:"start"`
+	End      uint64  `json:"end"`
+	TickRate int     `json:"tickRate"`
+	CutShort bool    `json:"cutShort"`
+	Tick     uint64  `json:"tick"`
+	Target   uint64  `json:"target"`
+	Speed    float64 `json:"speed"`
+	Paused   bool    `json:"paused"`
+	Problem  string  `json:"problem"`
+}
+
+// around returns the handler to serve, and the path and query to open. Nil controls add nothing.
+func (c *controls) around(h *Host) (handler http.Handler, entrance string) {
+	if c == nil {
+		return h, ""
+	}
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET "+controlsPath, c.serveStatus)
+	mux.Handle("POST "+controlsPath, http.NewCrossOriginProtection().Handler(http.HandlerFunc(c.serveCommand)))
+	mux.HandleFunc("GET "+controlsPath+"-bar.js", func(w http.ResponseWriter, r *http.Request) {
+		http.ServeContent(w, r, r.URL.Path, time.Time{}, bytes.NewReader(controlsScript))
+	})
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		if document := documentAt(h.config.Page, r.URL.Path); document != nil && r.Method == http.MethodGet {
+			w.Header().Set("Content-Type", "text/html; charset=utf-8")
+			w.Header().Set("Cache-Control", "no-store") // The live game may be served here next.
+			_, _ = w.Write(append(document, controlsTag...))
+		} else {
+			h.ServeHTTP(w, r)
+		}
+	})
+	return mux, "/?spectate"
+}
+
+// documentAt returns the page's HTML document at a URL's path, or nil.
+func documentAt(page fs.FS, at string) []byte {
+	if strings.HasSuffix(at, "/") {
+		at += "index.html"
+	}
+	if page == nil || path.Ext(at) != ".html" {
+		return nil
+	}
+	document, _ := fs.ReadFile(page, strings.TrimPrefix(at, "/")) // The host answers for a missing one.
+	return document
+}
+
+func (c *controls) serveStatus(w http.ResponseWriter, _ *http.Request) {
+	r, state := c.recording, c.screening.State()
+	status := replayStatus{Start: r.Start, End: r.End, TickRate: r.TickRate, CutShort: r.CutShort,
+		Tick: state.Tick, Target: state.Target, Speed: state.Speed, Paused: state.Paused}
+	if state.Err != nil {
+		status.Problem = state.Err.Error()
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Cache-Control", "no-store")
+	_ = json.NewEncoder(w).Encode(status)
+}
+
+func (c *controls) serveCommand(w http.ResponseWriter, r *http.Request) {
+	var command struct {
+		Paused *bool    `json:"paused"`
+		Speed  *float64 `json:"speed"`
+		Tick   *uint64  `json:"tick"`
+	}
+	decoder := json.NewDecoder(io.LimitReader(r.Body, 1<<10))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&command)
+	if err == nil && command.Speed != nil {
+		err = c.screening.SetSpeed(*command.Speed)
+	}
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	if command.Tick != nil {
+		c.screening.Seek(*command.Tick)
+	}
+	if command.Paused != nil {
+		c.screening.SetPaused(*command.Paused)
+	}
+	c.serveStatus(w, r)
+}

@@ -1,0 +1,77 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+)
+
+const (
+	// maxBacklog is how many bytes may wait for a slow disk.
+	maxBacklog = 64 << 20
+	// spoolGap is the least time between writes, and so about what a crash of the process loses.
+	spoolGap = 200 * time.Millisecond
+)
+
+// spool writes to a file from a goroutine of its own, so that Write never waits for the disk. The
+// first error stands, and nothing is written after it.
+type spool struct {
+	file    io.WriteCloser
+	closing chan struct{}
+	done    chan struct{}
+
+	mu      sync.Mutex
+	backlog []byte
+	err     error
+}
+
+func newSpool(file io.WriteCloser) *spool {
+	s := &spool{file: file, closing: make(chan struct{}), done: make(chan struct{})}
+	go s.run()
+	return s
+}
+
+func (s *spool) Write(data []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.err == nil && len(s.backlog) > maxBacklog {
+		s.err = fmt.Errorf("the disk is too slow: more than %d MiB is waiting for it", maxBacklog>>20)
+	}
+	if s.err != nil {
+		return 0, s.err
+	}
+	s.backlog = append(s.backlog, data...)
+	return len(data), nil
+}
+
+func (s *spool) run() {
+	defer close(s.done)
+	var batch []byte
+	var err error
+	for last := false; !last && err == nil; {
+		select {
+		case <-s.closing:
+			last = true
+		case <-time.After(spoolGap):
+		}
+		s.mu.Lock()
+		batch, s.backlog = s.backlog, batch[:0]
+		s.mu.Unlock()
+		if len(batch) > 0 {
+			_, err = s.file.Write(batch)
+		}
+	}
+	err = errors.Join(err, s.file.Close())
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.backlog, s.err = nil, errors.Join(s.err, err)
+}
+
+// Close waits until all is written, and returns what kept that from happening.
+func (s *spool) Close() error {
+	close(s.closing)
+	<-s.done
+	return s.err
+}
