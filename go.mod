@@ -1,6 +1,8 @@
 module github.com/haunt/haunt
 
-go 1.26.8
+go 1.26.0
+
+ignore node_modules
 
 require (
 	github.com/alecthomas/kong v1.17.0
