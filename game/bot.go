@@ -33,14 +33,16 @@ type Bot struct {
 	before components.Position   // where it stood at the last plan
 
 	quarry, shunned ecs.Entity
-	pursued         int // plans spent on the quarry
-	rest            int // plans to stand still for
+	pursued         int     // plans spent on the quarry
+	spin            float32 // which way it circles
+	camp            components.Position
+	rest            int // plans to stay by the camp for
 	dead            int // plans since it died
 }
 
 // NewBot returns a bot for a client of this game. Bots with different seeds go different ways.
 func NewBot(client *netsync.Client, seed uint64) *Bot {
-	return &Bot{client: client, random: rand.New(rand.NewPCG(seed, 1)), tick: seed}
+	return &Bot{client: client, random: rand.New(rand.NewPCG(seed, 1)), tick: seed, spin: 0.6}
 }
 
 // Think sets the client's input, and makes its calls. Call it once a tick.
@@ -57,13 +59,14 @@ func (b *Bot) Think() {
 	way, fight := b.follow(*at), Fight{}
 	if there := ecs.Get[components.Position](w, b.quarry); there != nil {
 		aim, distance := between(*at, *there).unit(), between(*at, *there).length()
-		if distance > swordReach {
-			way = shunLava(*at, aim, tilesOf(w).Under)
-		}
+		way = b.circle(w, *at, *there)
 		if ecs.Has[Monster](w, b.quarry) {
 			fight = Fight{AimX: aim.x, AimY: aim.y, Sword: distance < swordReach+0.4, Fire: distance > 3}
 		}
-	} else if way != (vector{}) {
+	} else {
+		if b.rest > 0 {
+			way = b.circle(w, *at, b.camp)
+		}
 		fight = Fight{AimX: way.x, AimY: way.y}
 	}
 	b.client.SetInput(components.Steer{X: way.x, Y: way.y})
@@ -78,13 +81,15 @@ func (b *Bot) plan(w *ecs.World) {
 	at, health := *ecs.Get[components.Position](w, b.hero), *ecs.Get[components.Health](w, b.hero)
 	if health.Dead {
 		b.path, b.quarry, b.rest = b.path[:0], ecs.Entity{}, 0
-		if b.dead++; b.dead%15 == 0 {
+		if b.dead++; b.dead%4 == 0 {
 			b.client.Call(systems.Respawn{})
 		}
 		return
 	}
 	stuck := at.Within(b.before, 0.05)
-	b.dead, b.before = 0, at
+	if b.dead, b.before = 0, at; stuck {
+		b.spin = -b.spin
+	}
 
 	if tiles.Under(at.X, at.Y) == components.LavaTile {
 		b.router.explore(tiles, at, roaming, func(tile components.Tile) bool { return tile != components.LavaTile })
@@ -135,6 +140,17 @@ func (b *Bot) follow(at components.Position) vector {
 		b.path = b.path[:len(b.path)-1]
 	}
 	return vector{}
+}
+
+// circle returns the direction that leads to a point, and then round it at a sword's length.
+func (b *Bot) circle(w *ecs.World, at, centre components.Position) vector {
+	way := between(at, centre)
+	inward := way.unit()
+	if inward == (vector{}) {
+		return vector{x: 1}
+	}
+	around := vector{-inward.y, inward.x}.times(b.spin)
+	return shunLava(at, around.plus(inward.times(way.length()-0.8)).unit().times(min(1, way.length()/2)), tilesOf(w).Under)
 }
 
 // chooseQuarry picks the nearest monster in sight, or else the nearest corpse that has loot.
@@ -199,7 +215,7 @@ func (b *Bot) mend(w *ecs.World, health components.Health) {
 		b.client.CallOn(b.hero, UseItem{potion})
 	case hurt && b.quarry.IsZero() && b.rest == 0:
 		b.client.Call(PlaceCampfire{})
-		b.rest = 30
+		b.rest, b.camp = 30, b.before
 	case pack.Full() && junk >= 0:
 		b.client.CallOn(b.hero, UseItem{pack.Items[junk]})
 	}

@@ -55,6 +55,26 @@ func TestBotOpensDoorsAndRisesAgain(t *testing.T) {
 	sim.RunUntil(func() bool { return !ecs.Get[components.Health](w, hero).Dead })
 }
 
+// A snapshot counts only if it changes something, so a bot that stood alone would understate a load test.
+func TestEveryBotInACrowdGetsSnapshots(t *testing.T) {
+	sim := nettest.New(t, mustLoad(t, Keep).Define)
+	var players []*nettest.Player
+	for i := range 32 {
+		players = append(players, addBot(sim, nettest.Link{}, uint64(i)))
+		sim.Step()
+	}
+	before := make([]uint64, len(players))
+	for i, player := range players {
+		before[i] = player.Stats().Snapshots
+	}
+	sim.Run(10 * time.Second)
+	for i, player := range players {
+		if got := player.Stats().Snapshots - before[i]; got < 285 {
+			t.Errorf("bot %d got %d snapshots in 300 ticks", i, got)
+		}
+	}
+}
+
 // BenchmarkCrowd is one tick of the server and of 150 bots' clients, without a real transport.
 func BenchmarkCrowd(b *testing.B) {
 	sim := nettest.New(b, mustLoad(b, Keep).Define)

@@ -12,7 +12,6 @@ import (
 
 func TestMonsterChasesDiesAndReturns(t *testing.T) {
 	v := enter(t, "@.......k.", nettest.Link{})
-	v.Run(2 * time.Second)
 	skeleton, _ := first[Monster](v.World())
 	of[components.Position](v).Force(3.5, 0.5)
 	v.RunUntil(func() bool { return of[components.Health](v).Points < heroHealth })
@@ -54,7 +53,7 @@ func TestMonstersLeaveSomeHeroesAlone(t *testing.T) {
 }
 
 func TestBoltIsShownAtOnceAndBurnsItsTarget(t *testing.T) {
-	v := enter(t, "@.........k", nettest.Link{RTT: 200 * time.Millisecond})
+	v := enter(t, "@.......k", nettest.Link{RTT: 200 * time.Millisecond})
 	v.Run(2 * time.Second)
 	v.player.SetInput(Fight{AimX: 1, Fire: true})
 	v.Step()
@@ -85,9 +84,10 @@ func TestBoltStopsAtAWall(t *testing.T) {
 
 func TestSwordHitsWhereThePlayerSawTheMonster(t *testing.T) {
 	v := enter(t, "..........@..........k", nettest.Link{RTT: 200 * time.Millisecond})
-	v.Run(3 * time.Second)
 	skeleton, _ := first[Monster](v.World())
 	v.World().Remove(skeleton, Hunt{})
+	v.World().Add(skeleton, components.Velocity{})
+	v.Run(3 * time.Second)
 	v.World().Add(skeleton, components.Velocity{X: -7})
 	ghost, _ := first[Monster](v.player.World())
 	hero := *of[components.Position](v)

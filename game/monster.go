@@ -1,6 +1,8 @@
 package game
 
 import (
+	"math/rand/v2"
+
 	"github.com/haunt/haunt/components"
 	"github.com/haunt/haunt/ecs"
 	"github.com/haunt/haunt/netsync"
@@ -17,6 +19,9 @@ const (
 	sanctuary = 1.5
 	// thinkEvery is the number of ticks between a monster's decisions.
 	thinkEvery = 4
+	// restlessness is the mean number of decisions between one stroll and the next.
+	restlessness = 25
+	strollRadius = 2
 )
 
 // Monster is what clients know of a monster.
@@ -24,9 +29,10 @@ type Monster struct{ Kind Kind }
 
 // Hunt is a monster's mind. It stays on the server.
 type Hunt struct {
-	Home components.Position
-	Beat uint8
-	Prey ecs.Entity
+	// Stroll is where it is going, near Home, when it has no prey.
+	Home, Stroll components.Position
+	Beat         uint8
+	Prey         ecs.Entity
 	// NextBlow is the first tick in which it can strike again.
 	NextBlow uint64
 }
@@ -40,7 +46,7 @@ func monsters(g *netsync.Game) {
 func newMonster(lair *Lair) []any {
 	breed := lair.Kind.breed()
 	parts := []any{
-		Monster{lair.Kind}, Hunt{Home: lair.At, Beat: lair.Beat}, Pose{X: -1}, lair.At, lair.Kind.drops(),
+		Monster{lair.Kind}, Hunt{Home: lair.At, Stroll: lair.At, Beat: lair.Beat}, Pose{X: -1}, lair.At, lair.Kind.drops(),
 		components.NetGhost{}, components.Name{Text: breed.name}, components.Velocity{},
 		components.Collider{Radius: breed.radius}, components.Health{Points: breed.health, Max: breed.health},
 	}
@@ -60,6 +66,7 @@ type hunter struct {
 	damage     *ecs.Emitter[systems.Damage]
 	buffs      *ecs.Emitter[systems.ApplyBuff]
 	terrain    *systems.Terrain
+	random     *rand.Rand
 	prey, pack *systems.Neighbours
 }
 
@@ -68,7 +75,7 @@ func hunt(s *ecs.Setup) ecs.Run {
 		heroes: findHeroes(s), monsters: ecs.Read[Monster](s), waypoints: ecs.Read[components.Waypoint](s),
 		minds: ecs.Write[Hunt](s), poses: ecs.Write[Pose](s),
 		damage: ecs.Emit[systems.Damage](s), buffs: ecs.Emit[systems.ApplyBuff](s), terrain: systems.ReadTerrain(s),
-		prey: systems.NewNeighbours(2 * monsterSight), pack: systems.NewNeighbours(2),
+		prey: systems.NewNeighbours(2 * monsterSight), pack: systems.NewNeighbours(2), random: s.Rand(),
 	}
 	positions, velocities := h.heroes.positions, ecs.Write[components.Velocity](s)
 	hurt := ecs.Listen[systems.Damage](s)
@@ -91,7 +98,7 @@ func hunt(s *ecs.Setup) ecs.Run {
 	}
 }
 
-// decide has a monster strike, chase or go home, and returns its velocity.
+// decide has a monster strike, chase or stroll, and returns its velocity.
 func (h *hunter) decide(t ecs.Tick, row ecs.Row) vector {
 	mind, pose, at := h.minds.At(row), h.poses.At(row), *h.heroes.positions.At(row)
 	breed := h.monsters.At(row).Kind.breed()
@@ -102,12 +109,16 @@ func (h *hunter) decide(t ecs.Tick, row ecs.Row) vector {
 		mind.Prey = ecs.Entity{}
 	}
 
-	goal, reach, speed := mind.Home, float32(1), breed.speed/2
+	if h.random.Uint64N(restlessness) == 0 {
+		offset := func() float32 { return float32(h.random.Uint64N(2*strollRadius+1)) - strollRadius }
+		mind.Stroll = vector{offset(), offset()}.from(mind.Home)
+	}
+	goal, reach, speed := mind.Stroll, float32(0.5), breed.speed/3
 	if !mind.Prey.IsZero() {
 		goal, reach, speed = *h.heroes.positions.Must(mind.Prey), breed.radius+monsterReach, breed.speed
 	}
 	way, arrived := between(at, goal).unit(), at.Within(goal, reach)
-	if arrived && mind.Prey.IsZero() {
+	if mind.Prey.IsZero() && (arrived || !h.terrain.Clear(at, way.from(at))) {
 		return vector{}
 	}
 	pose.X, pose.Y = way.x, way.y

@@ -55,16 +55,17 @@ class Game {
     role.update(elapsed);
 
     const { level, effects } = scene;
+    const prompt = role.prompt();
     if (level) {
       if (this.renderer?.level !== level) this.renderer = new Renderer(camera, level);
       camera.fit();
       effects.advance(elapsed, level, camera);
-      this.renderer.draw({ things: scene.things.values(), effects, now, serverMarks: this.serverMarks, prompt: role.prompt() });
+      this.renderer.draw({ things: scene.things.values(), effects, now, serverMarks: this.serverMarks, prompt });
     }
     if (now - this.lastPanels > SLOW_PANELS_SECONDS) {
       this.lastPanels = now;
       write("#place", level?.deep ? "The Crypt" : "Cinder Keep");
-      this.link.update(Boolean(level), role.mode);
+      this.link.update(Boolean(level), Boolean(prompt?.thing.ghost.confirmed.Stairs), role.mode);
       this.minimap.draw(scene, camera);
     }
     requestAnimationFrame((next) => this.frame(next));
@@ -85,4 +86,4 @@ async function start() {
   requestAnimationFrame((now) => game.frame(now));
 }
 
-start().catch((error) => showFailure("Could not connect", error.message));
+start().catch((error) => showFailure("Could not connect", error));

@@ -5,7 +5,7 @@ import { HeroPanels } from "./hud/hero.js";
 import { FLOOR } from "./level.js";
 import { step } from "./rules.js";
 
-/** @import { Client, Ghost } from "/haunt/haunt.js" */
+/** @import { Client } from "/haunt/haunt.js" */
 /** @import { Controls } from "./controls.js" */
 /** @import { Camera } from "./draw/camera.js" */
 /** @import { Scene, Thing } from "./scene.js" */
@@ -34,28 +34,21 @@ export class Player {
     controls.onChange = () => this.sendInput();
     controls.actions
       .set("KeyE", () => this.panels.takeAll() || this.prompt()?.use())
-      .set("Escape", () => client.call("EndLoot", {}))
-      .set("KeyC", () => client.request("PlaceCampfire", {}).catch((error) => notify(error.message)))
+      .set("Escape", () => client.call("EndLoot"))
+      .set("KeyC", () => client.request("PlaceCampfire").catch((error) => notify(error.reason)))
       .set("KeyQ", () => this.callOnHero("UseItem", { Item: "potion" }))
-      .set("KeyR", () => scene.hero?.kind === "grave" && client.call("Respawn", {}))
+      .set("KeyR", () => scene.hero?.kind === "grave" && client.call("Respawn"))
       .set("KeyM", () => this.callOnHero("SetAuthority", { Client: !this.clientMoves }))
       .set("KeyT", () => (controls.pointer ? this.goTo(camera.toWorld(controls.pointer)) : notify("Point at where to go")));
-    client.predict((state, inputs, tick, ghost) => step(state, inputs, tick, this.surroundings(ghost)));
-  }
-
-  /**
-   * @param {Ghost} ghost
-   * @returns {import("./rules.js").Surroundings}
-   */
-  surroundings(ghost) {
-    const { client, scene } = this;
-    return {
-      tickRate: client.tickRate,
-      solid: (x, y) => scene.solid(x, y),
-      tile: (x, y) => scene.level?.at(x, y) ?? FLOOR,
-      spawn: () => {},
-      despawn: () => ghost,
-    };
+    client.predict((state, inputs, tick, _ghost, context) =>
+      step(state, inputs, tick, {
+        tickRate: client.tickRate,
+        solid: (x, y) => scene.solid(x, y),
+        tile: (x, y) => scene.level?.at(x, y) ?? FLOOR,
+        spawn: (components) => context.spawn(components),
+        despawn: () => context.despawn(),
+      }),
+    );
   }
 
   /** What the line with the ping says of this player. */
@@ -101,7 +94,7 @@ export class Player {
   /** @returns {Prompt | null} */
   prompt() {
     const { hero, things } = this.scene;
-    if (hero?.kind !== "hero" || hero.ghost.confirmed.LootPanel) return null;
+    if (hero?.kind !== "hero" || this.panels.open) return null;
     let nearest = null;
     let least = REACH;
     for (const thing of things.values()) {
@@ -110,7 +103,7 @@ export class Player {
       const offer = distance < least && offerOf(thing);
       if (!offer) continue;
       least = distance;
-      nearest = { thing, text: `E · ${offer[0]}`, use: () => this.client.call(offer[1], offer[2] ?? {}, thing.ghost) };
+      nearest = { thing, text: `E · ${offer[0]}`, use: () => this.client.call(offer[1], offer[2], thing.ghost) };
     }
     return nearest;
   }

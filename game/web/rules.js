@@ -3,9 +3,8 @@
 import { LAVA, WATER } from "./level.js";
 import { isClear, squaredLength, steerVelocity, stepBody } from "./step.js";
 
+/** @import { State } from "/haunt/haunt.js" */
 /** @import { Solid } from "./step.js" */
-
-/** @typedef {Record<string, any>} State components or inputs, by their Go names */
 
 /**
  * @typedef {object} Surroundings

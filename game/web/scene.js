@@ -3,7 +3,7 @@
 import { Effects } from "./draw/effects.js";
 import { FLOOR, Level, WALL } from "./level.js";
 
-/** @import { Client, Ghost } from "/haunt/haunt.js" */
+/** @import { Client, Ghost, State } from "/haunt/haunt.js" */
 
 /**
  * @typedef {object} Thing
@@ -38,7 +38,7 @@ const SLIDING = 1;
 const SPEECH_SECONDS = 5;
 
 /**
- * @param {Ghost["shown"]} state
+ * @param {State} state
  * @returns {string | undefined}
  */
 function kindOf(state) {

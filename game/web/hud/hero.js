@@ -60,13 +60,13 @@ export class HeroPanels {
       (Item) => scene.hero && client.call("UseItem", { Item }, scene.hero.ghost),
     );
     this.loot = new Slots("#loot .slots", (item) => `Take the ${item}`, (item, slot) => this.take(item, slot));
-    find("#death button").addEventListener("click", () => client.call("Respawn", {}));
+    find("#death button").addEventListener("click", () => client.call("Respawn"));
   }
 
-  /** The LootPanel component, while its corpse is there. */
+  /** The LootPanel component, while its corpse has something left. */
   get open() {
     const panel = this.scene.hero?.ghost.confirmed.LootPanel;
-    return panel?.Corpse ? panel : null;
+    return panel?.Corpse && panel.Items.some(Boolean) ? panel : null;
   }
 
   /**
@@ -81,7 +81,7 @@ export class HeroPanels {
   takeAll() {
     if (!this.open) return false;
     this.open.Items.forEach(this.take, this);
-    this.client.call("EndLoot", {});
+    this.client.call("EndLoot");
     return true;
   }
 
