@@ -149,7 +149,8 @@ func TestBrowserLootsAndOpensDoors(t *testing.T) {
 func TestBrowserSpectatesWhatPlayersPredict(t *testing.T) {
 	browser, url := serve(t, `
 ##############
-#@...........#
+#@.........#.#
+#............#
 ##############`)
 	ada := play(browser, url, "Ada")
 	watcher := browser.Open(url + "/?spectate")
@@ -160,11 +161,11 @@ func TestBrowserSpectatesWhatPlayersPredict(t *testing.T) {
 	hold(ada, "KeyF", watcher, thing("bolt"))
 	ada.Press("KeyC")
 	watcher.Wait(thing("campfire"))
-	say(ada, "/tp 9.5 1.5")
+	say(ada, "/tp 9.5 1.9")
 	watcher.Wait(`game.camera.x === 9.5`)
 	ada.Press("KeyM")
 	ada.Wait(says("#link", "your browser moves you"))
-	hold(ada, "KeyD", watcher, `game.camera.x > 12`)
+	hold(ada, "KeyD", watcher, `game.camera.x > 12`) // The page steers her round the corner.
 
 	hold(watcher, "KeyA", watcher, `game.camera.x < 5 && `+says("#link", "spectating"))
 

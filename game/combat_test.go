@@ -105,3 +105,17 @@ func TestSwordHitsWhereThePlayerSawTheMonster(t *testing.T) {
 		t.Fatalf("the monster has %v of %v points", health.Points, health.Max)
 	}
 }
+
+func TestWalkingAndFightingNeedNoRollback(t *testing.T) {
+	v := enter(t, "..#.....\n.@...#..\n........", nettest.Link{RTT: 200 * time.Millisecond})
+	v.Run(2 * time.Second)
+	before := v.player.Stats().Rollbacks
+	for _, way := range []vector{{1, 0}, {0.7, -0.4}, {-1, 0.1}, {1, -1}, {-0.3, 0}} {
+		v.player.SetInput(components.Steer{X: way.x, Y: way.y})
+		v.player.SetInput(Fight{AimX: way.x, AimY: way.y, Sword: true, Fire: true})
+		v.Run(time.Second)
+	}
+	if n := v.player.Stats().Rollbacks - before; n != 0 || of[Pose](v).Blows == 0 {
+		t.Fatalf("%d rollbacks in %d blows", n, of[Pose](v).Blows)
+	}
+}

@@ -62,11 +62,16 @@ func traceSteps(t *testing.T) string {
 	})
 	random := rand.New(rand.NewPCG(1, 2))
 	axis := func() float32 { return max(-1, min(1, float32(random.IntN(301)-150)/100)) }
-	for step := range 600 {
-		if step%12 == 0 {
+	// Each input is tied to its tick, so the trace does not depend on how far ahead the client runs.
+	const start = 60
+	v.player.OnFrame = func() {
+		if next := v.player.InputTick() + 1; next > start && next%12 == 1 {
 			v.player.SetInput(components.Steer{X: axis(), Y: axis()})
 			v.player.SetInput(Fight{AimX: axis(), AimY: axis(), Sword: random.IntN(2) == 0, Fire: random.IntN(2) == 0})
 		}
+	}
+	v.RunUntil(func() bool { return v.World().Tick() == start })
+	for step := range 600 {
 		line = stepLine{Dead: step >= 560}
 		*of[components.Health](v) = components.Health{Points: heroHealth, Max: heroHealth, Dead: line.Dead}
 		if step == 400 {

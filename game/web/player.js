@@ -2,18 +2,22 @@
 
 import { notify } from "./hud/dom.js";
 import { HeroPanels } from "./hud/hero.js";
-import { FLOOR } from "./level.js";
+import { FLOOR, WALL } from "./level.js";
 import { step } from "./rules.js";
 
 /** @import { Client } from "/haunt/haunt.js" */
 /** @import { Controls } from "./controls.js" */
 /** @import { Camera } from "./draw/camera.js" */
+/** @import { Level } from "./level.js" */
+/** @import { Pair } from "./step.js" */
 /** @import { Scene, Thing } from "./scene.js" */
 
 /** @typedef {{thing: Thing, text: string, use: () => void}} Prompt what the use key would do */
 
 /** A little under what the server allows, in metres. */
 const REACH = 1.8;
+/** Half the width of a hero, in metres. */
+const SHOULDER = 0.3;
 
 export class Player {
   aim = { x: 1, y: 0 };
@@ -85,7 +89,8 @@ export class Player {
     const [x, y] = controls.pointer ? [controls.pointer.x - innerWidth / 2, controls.pointer.y - innerHeight / 2] : [steer.X, steer.Y];
     const length = Math.hypot(x, y);
     if (length > 0) this.aim = { x: x / length, y: y / length };
-    client.setInput("Steer", steer);
+    const { hero, level } = this.scene;
+    client.setInput("Steer", hero && level ? roundCorners(steer, hero.ghost.shown.Position, level) : steer);
     client.setInput("Fight", {
       AimX: this.aim.x, AimY: this.aim.y, Sword: controls.held("Space", "Mouse0"), Fire: controls.held("KeyF", "Mouse2"),
     });
@@ -107,6 +112,23 @@ export class Player {
     }
     return nearest;
   }
+}
+
+/**
+ * Bends a walk that would just miss a gap towards it. With keys alone, a doorway is hard to hit.
+ * @param {Pair} steer
+ * @param {Pair} at
+ * @param {Level} level
+ * @returns {Pair}
+ */
+function roundCorners(steer, at, level) {
+  if (Math.abs(steer.X) + Math.abs(steer.Y) !== 1) return steer;
+  const [sideX, sideY] = [Math.abs(steer.Y), Math.abs(steer.X)];
+  const open = (/** @type {number} */ aside) =>
+    level.at(Math.floor(at.X + steer.X * 0.7 + sideX * aside), Math.floor(at.Y + steer.Y * 0.7 + sideY * aside)) !== WALL;
+  if (open(-SHOULDER) && open(SHOULDER)) return steer;
+  const bend = [SHOULDER, -SHOULDER, 2 * SHOULDER, -2 * SHOULDER].find(open) ?? 0;
+  return { X: steer.X + sideX * Math.sign(bend) * 0.6, Y: steer.Y + sideY * Math.sign(bend) * 0.6 };
 }
 
 /**

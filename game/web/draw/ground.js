@@ -1,8 +1,9 @@
-// Draws the level itself from squares that are painted once, when first seen.
+// Draws the level itself: liquids, stonework and scenery.
 
 import { FLOOR, LAVA, WALL, WATER } from "../level.js";
 import { REPEAT, lavaFrame, waterFrame } from "./liquids.js";
-import { TILE, cached, hash, paint, surface } from "./pixels.js";
+import { Patchwork, eachSquare } from "./patchwork.js";
+import { TILE, hash, paint, surface } from "./pixels.js";
 import { sprite } from "./sprites.js";
 import { terrainPixel } from "./terrain.js";
 
@@ -13,25 +14,14 @@ import { terrainPixel } from "./terrain.js";
 const SQUARE = 4;
 
 /**
- * Calls visit for each square of `side` tiles that a box touches.
- * @param {Box} box
- * @param {number} side
- * @param {(x: number, y: number) => void} visit gets the square's first tile
- */
-export function eachSquare(box, side, visit) {
-  for (let y = Math.floor(box.top / side) * side; y < box.bottom; y += side) {
-    for (let x = Math.floor(box.left / side) * side; x < box.right; x += side) visit(x, y);
-  }
-}
-
-/**
  * Whether a torch hangs on a tile. Torches are only scenery, so the page places them.
  * @param {Level} level
  * @param {number} x
  * @param {number} y
  */
 export function hasTorch(level, x, y) {
-  return (x + y * 2) % 6 === 0 && level.isFace(x, y) && level.at(x, y + 1) !== LAVA && level.at(x, y + 2) !== WALL;
+  const pillar = level.at(x - 1, y) !== WALL && level.at(x + 1, y) !== WALL && level.at(x, y - 2) !== WALL;
+  return (pillar || (x + y * 2) % 6 === 0) && level.isFace(x, y) && level.at(x, y + 1) !== LAVA && level.at(x, y + 2) !== WALL;
 }
 
 export class Ground {
@@ -41,7 +31,7 @@ export class Ground {
    */
   constructor(level, theme) {
     this.level = level;
-    this.square = cached((/** @type {number} */ key) => paintSquare(level, theme, key % level.width, Math.floor(key / level.width)));
+    this.stone = new Patchwork(level, SQUARE, (left, top) => paintSquare(level, theme, left, top));
   }
 
   /**
@@ -57,9 +47,7 @@ export class Ground {
       const frame = liquid === WATER ? waterFrame(seconds) : lavaFrame(seconds);
       context.drawImage(frame, (x % REPEAT) * TILE, (y % REPEAT) * TILE, TILE, TILE, x * TILE, y * TILE, TILE, TILE);
     });
-    eachSquare(box, SQUARE, (x, y) => {
-      if (level.contains(x, y)) context.drawImage(this.square(y * level.width + x), x * TILE, y * TILE);
-    });
+    this.stone.draw(context, box, TILE);
   }
 }
 

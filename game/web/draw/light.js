@@ -1,8 +1,9 @@
 // Torchlight and darkness. Light that never moves is worked out once, with the walls' shadows.
 
 import { LAVA, WALL, WATER } from "../level.js";
-import { eachSquare, hasTorch } from "./ground.js";
-import { TILE, cached, glow, paint, surface } from "./pixels.js";
+import { hasTorch } from "./ground.js";
+import { Patchwork, eachSquare } from "./patchwork.js";
+import { TILE, glow, paint, shade, surface } from "./pixels.js";
 
 /** @import { Level } from "../level.js" */
 /** @import { Box, Camera } from "./camera.js" */
@@ -12,8 +13,8 @@ import { TILE, cached, glow, paint, surface } from "./pixels.js";
 /** @typedef {{x: number, y: number, radius: number, rgb: string, strength: number}} Lamp */
 
 const SAMPLES = 4; // along a tile's side
-const SQUARE = 8;
-const REACH = 6;
+const SQUARE = 4;
+const REACH = 7;
 
 export class Light {
   /**
@@ -21,10 +22,9 @@ export class Light {
    * @param {Theme} theme
    */
   constructor(level, theme) {
-    this.level = level;
     this.theme = theme;
     this.context = surface(1, 1);
-    this.square = cached((/** @type {number} */ key) => bake(level, theme, key % level.width, Math.floor(key / level.width)));
+    this.fixed = new Patchwork(level, SQUARE, (left, top) => bake(level, theme, left, top));
   }
 
   /**
@@ -36,7 +36,7 @@ export class Light {
    * @param {number} sight
    */
   draw(target, camera, lamps, sight) {
-    const { context, level } = this;
+    const { context } = this;
     const box = camera.box();
     const left = Math.floor(box.left);
     const top = Math.floor(box.top);
@@ -50,10 +50,9 @@ export class Light {
     context.fillStyle = `rgb(${this.theme.ambient.join()})`;
     context.fillRect(left, top, width, height);
 
-    context.globalCompositeOperation = "lighter";
-    eachSquare({ left, top, right: left + width, bottom: top + height }, SQUARE, (x, y) => {
-      if (level.contains(x, y)) context.drawImage(this.square(y * level.width + x), x, y, SQUARE, SQUARE);
-    });
+    // Adding would clip red first, and turn bright torchlight green.
+    context.globalCompositeOperation = "screen";
+    this.fixed.draw(context, { left, top, right: left + width, bottom: top + height }, 1);
     for (const { x, y, radius, rgb, strength } of lamps) {
       context.globalAlpha = Math.min(1, strength);
       context.drawImage(glow(rgb), x - radius, y - radius, radius * 2, radius * 2);
@@ -87,11 +86,14 @@ function fixedLights(level, theme, box) {
   const lights = [];
   eachSquare(box, 1, (x, y) => {
     const tile = level.at(x, y);
-    if (hasTorch(level, x, y)) lights.push({ x: x + 0.5, y: y + 1.2, reach: REACH, colour: theme.torch });
-    else if (tile === WATER) lights.push({ x: x + 0.5, y: y + 0.5, reach: 2, colour: [14, 28, 38] });
-    else if (tile === LAVA) {
-      lights.push({ x: x + 0.5, y: y + 0.5, reach: 1.4, colour: [90, 74, 56] });
-      if ((x + y) % 2 === 0) lights.push({ x: x + 0.5, y: y + 0.5, reach: 4.5, colour: [84, 30, 6] });
+    if (hasTorch(level, x, y)) {
+      // Several lights in a row give a shadow a soft edge.
+      for (const drop of [1.1, 1.25, 1.45, 1.7]) lights.push({ x: x + 0.5, y: y + drop, reach: REACH, colour: shade(theme.torch, 0.27) });
+    } else if (tile === WATER) {
+      lights.push({ x: x + 0.5, y: y + 0.5, reach: 2, colour: [18, 34, 46] });
+    } else if (tile === LAVA) {
+      lights.push({ x: x + 0.5, y: y + 0.5, reach: 1.4, colour: [120, 104, 80] });
+      if ((x + y) % 2 === 0) lights.push({ x: x + 0.5, y: y + 0.5, reach: 4.5, colour: [100, 38, 8] });
     }
   });
   return lights;

@@ -142,7 +142,7 @@ export const PROPS = {
       lay(context, runes(thing.lit));
     },
     glow(context, thing, now) {
-      if (thing.lit) drawHalo(context, "60,150,255", 22, 0.35 + Math.sin(now * 2) * 0.1);
+      if (thing.lit) drawHalo(context, "60,150,255", 26, 0.16 + Math.sin(now * 2) * 0.05);
     },
   },
   corpse: {

@@ -1,9 +1,10 @@
 // Draws one frame: ground, things, darkness, then all that shines or must be read.
 
 import { drawFigure, drawFigureGlow } from "./figures.js";
-import { Ground, eachSquare, hasTorch } from "./ground.js";
+import { Ground, hasTorch } from "./ground.js";
 import { drawLabel, drawServerMark, drawText } from "./labels.js";
 import { Light } from "./light.js";
+import { eachSquare } from "./patchwork.js";
 import { hash, smoothstep } from "./pixels.js";
 import { PROPS, drawHalo } from "./props.js";
 import { flame, stand } from "./sprites.js";
@@ -27,10 +28,13 @@ import { THEMES } from "./terrain.js";
 
 /** Metres. A little under the scope's radius. */
 const SIGHT = 15;
-const MOST_LAMPS = 40;
+const MOST_LAMPS = 80;
+const BLAZE = { radius: 4.5, rgb: "255,140,50" };
+const LANTERN = { radius: 3.5, rgb: "200,170,130" };
+const OWN_LANTERN = { radius: 9.5, rgb: "230,194,146" };
 
 /** @type {Look} */
-const FIGURE = { body: drawFigure, glow: drawFigureGlow };
+const FIGURE = { body: drawFigure, glow: drawFigureGlow, lamp: { radius: 1.6, rgb: "150,140,140" } };
 
 /** @param {Thing} thing */
 const lookOf = (thing) => PROPS[thing.kind] ?? FIGURE;
@@ -127,11 +131,10 @@ function lamps(things, now) {
   for (const thing of things) {
     const { x, y } = thing;
     const strength = 0.92 + flicker(now + thing.phase) * 0.06;
-    const lamp = thing.burning || thing.kind === "warden" ? { radius: 4.5, rgb: "255,140,50" } : lookOf(thing).lamp;
+    const hero = thing.kind === "hero" || thing.kind === "grave";
+    const lamp = thing.burning || thing.kind === "warden" ? BLAZE : hero ? LANTERN : lookOf(thing).lamp;
     if (lamp) all.push({ x, y, strength, ...lamp });
-    if (thing.kind !== "hero" && thing.kind !== "grave") continue;
-    if (thing.mine) all.unshift({ x, y, strength: 0.75, radius: 8.5, rgb: "255,214,160" });
-    else all.push({ x, y, strength: 0.55, radius: 4, rgb: "255,214,160" });
+    if (hero && thing.mine) all.unshift({ x, y, strength, ...OWN_LANTERN });
   }
   return all.slice(0, MOST_LAMPS);
 }

@@ -12,11 +12,11 @@ import { TILE, blend, hash, noise, shade, smoothstep } from "./pixels.js";
 export const THEMES = {
   keep: {
     floor: [142, 130, 124], brick: [150, 122, 112], cap: [176, 164, 160], moss: [96, 128, 72],
-    ambient: [54, 52, 86], torch: [255, 168, 84],
+    ambient: [62, 58, 92], torch: [255, 168, 84],
   },
   crypt: {
     floor: [116, 128, 136], brick: [104, 120, 138], cap: [150, 166, 178], moss: [72, 136, 124],
-    ambient: [48, 60, 88], torch: [96, 230, 190],
+    ambient: [54, 66, 94], torch: [96, 230, 190],
   },
 };
 
