@@ -109,8 +109,9 @@ func (r *run) serve(k kind, from components.PeerID, e ecs.Entity, args Args) boo
 }
 
 // names reports whether an entity of the server's is a life that the caller had in scope, or both are absent.
+// The life may have ended between the call's arrival and its tick.
 func (c *upCall) names(e ecs.Entity, l *life, tick uint64) bool {
-	return l == nil && e.IsZero() || l != nil && l.thing.entity == e && l.endedAt == 0 && c.from.sees(l, tick-1)
+	return l == nil && e.IsZero() || l != nil && l.thing.entity == e && (l.endedAt == 0 || l.endedAt == tick) && c.from.sees(l, tick-1)
 }
 
 // account notes that a reliable call has run or been refused.
