@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 
@@ -84,6 +85,10 @@ func TestClientsFollowRedirectsAndADrain(t *testing.T) {
 	// The first player joined before the second host existed, so only the drain can tell it of that.
 	stopped := make(chan struct{})
 	go func() { defer close(stopped); stopA() }()
+	for len(a.Rooms()) > 0 {
+		time.Sleep(10 * time.Millisecond)
+	}
+	time.Sleep(1500 * time.Millisecond) // The client is slow to notice.
 	b.until("the first player has moved", func() bool {
 		return isDone(stopped) && hasRoom(b, "main") && !first.Reconnecting() && first.coins() == 3
 	})

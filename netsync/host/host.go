@@ -23,10 +23,6 @@ import (
 	"github.com/haunt/haunt/netsync/store"
 )
 
-// redirectLinger is how long a drained host keeps answering, so that its clients hear of hosts
-// that started after they joined.
-const redirectLinger = time.Second
-
 // Host serves a game. Mount it at "/haunt/", or at "/" to get its page and "/healthz" too.
 // Its methods are safe for concurrent use.
 type Host struct {
@@ -57,6 +53,7 @@ type Host struct {
 	tickets    map[string]*handshake // by ticket
 	handshakes int
 	endings    endings
+	drain      drain
 }
 
 // New checks the game's definition and opens the UDP port. Rooms open when players come.
@@ -134,11 +131,12 @@ func (h *Host) Shutdown(ctx context.Context) error {
 func (h *Host) stop(ctx context.Context) error {
 	h.mu.Lock()
 	h.stopping = true
-	rooms, hadPeers := slices.Collect(maps.Values(h.rooms)), h.peers > 0
+	rooms := slices.Collect(maps.Values(h.rooms))
 	h.mu.Unlock()
 	if err := h.store.Drain(ctx); err != nil {
 		h.log.Warn().Err(err).Msg("could not tell the cluster that this host is stopping")
 	}
+	h.findSuccessors(ctx)
 	for _, r := range rooms {
 		close(r.stop)
 	}
@@ -150,11 +148,7 @@ func (h *Host) stop(ctx context.Context) error {
 			errs = append(errs, fmt.Errorf("host: saving room %s: %w", r.name, r.saveErr))
 		}
 	}
-	if hadPeers && len(h.hosts(ctx)) > 0 {
-		linger, cancel := context.WithTimeout(ctx, redirectLinger)
-		<-linger.Done()
-		cancel()
-	}
+	h.awaitStragglers(ctx)
 	h.local.close()
 	finished := make(chan struct{})
 	go func() {

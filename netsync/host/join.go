@@ -3,7 +3,6 @@ package host
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
 
 	"github.com/haunt/haunt/netsync"
 	"github.com/haunt/haunt/netsync/internal/signalling"
@@ -27,7 +26,7 @@ func (h *Host) join(ctx context.Context, request signalling.Request, who Credent
 		h.awaitRecord(ctx, ended)
 	}
 	if h.isStopping() {
-		return h.sendAway(ctx, w)
+		return h.sendAway(request.Resume, w)
 	}
 	p, err := h.identify(ctx, request, who, ended)
 	if err != nil {
@@ -73,14 +72,6 @@ func (h *Host) recall(ctx context.Context, request signalling.Request) (*session
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.sessions[request.Resume], h.endings.find(request.Resume, h.now()), nil
-}
-
-// sendAway passes a client on from a host that is stopping.
-func (h *Host) sendAway(ctx context.Context, w wish) (signalling.Answer, error) {
-	if others := h.hosts(ctx); len(others) > 0 {
-		return signalling.Answer{Redirect: others[rand.N(len(others))], Room: w.String()}, nil
-	}
-	return signalling.Answer{}, errStopping()
 }
 
 // enter makes a session for a player in the named room.

@@ -38,10 +38,10 @@ func (r *Room) live() {
 	if r.openErr = r.contain(r.open); r.openErr != nil {
 		r.setState(closing)
 		close(r.stopped)
-		close(r.opened)
 		if r.saved != nil {
 			r.abandon()
 		}
+		close(r.opened)
 		return
 	}
 	r.setState(running)

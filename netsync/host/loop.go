@@ -22,6 +22,7 @@ func (r *Room) loop() error {
 		case command := <-r.commands:
 			command()
 		case <-r.stop:
+			r.deliver() // Those who have just left need no passing on.
 			return nil
 		case <-timer.C:
 			began := r.host.now()

@@ -153,8 +153,11 @@ func (h *Host) directory(ctx context.Context) ([]listing, error) {
 	for _, info := range all {
 		config, allowed := h.config.room(info.Name)
 		h.mu.Lock()
-		if r := h.rooms[info.Name]; r != nil && r.state == running {
-			info.Peers = r.places // The store's count lags.
+		if r := h.rooms[info.Name]; info.Here {
+			// One that is not running may be about to fail.
+			if allowed = allowed && r != nil && r.state == running; allowed {
+				info.Peers = r.places // The store's count lags.
+			}
 		}
 		h.mu.Unlock()
 		if allowed {

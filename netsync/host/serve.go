@@ -58,7 +58,9 @@ func (c *serveCommand) Run(ctx context.Context, p *program) (err error) {
 		err = c.play(ctx, p, h, failed)
 		p.log.Info().Msg("stopping")
 	}
-	return errors.Join(err, within(stopTimeout, h.Shutdown), server.Close())
+	err = errors.Join(err, within(stopTimeout, h.Shutdown))
+	_ = within(time.Second, server.Shutdown) // The last redirect may still be on its way out.
+	return errors.Join(err, server.Close())
 }
 
 // play runs the resident bots until the program is stopped or HTTP fails.

@@ -158,6 +158,9 @@ func (s *session) retire(reason netsync.Reason) {
 	if !mayRejoin(reason) {
 		h.endings.add(s.secret, &ending{player: s.player, reason: reason, room: s.room.name, next: s.nextRoom}, h.now())
 	}
+	if reason.Code == netsync.CodeShutdown && s.link.Load() != nil {
+		h.drain.expect(s.secret)
+	}
 	s.room.places--
 	h.peers--
 }
