@@ -149,6 +149,7 @@ func TestAbandonGoesBackToTheLastCheckpoint(t *testing.T) {
 	r.take(p, 3)
 	check(t, r.Abandon(t.Context()))
 	r = open(t, s, "keep", lootgame.Define(0, 9))
+	check(t, r.checkpoint()) // replaces the only one that had the player, who is not back yet
 	if p = r.join("ann"); len(r.bag(p)) != 2 || !slices.Equal(items(r), lootgame.Range(0, 9)) {
 		t.Errorf("ann has %v of %v", r.bag(p), items(r))
 	}
