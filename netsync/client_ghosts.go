@@ -237,7 +237,7 @@ func (c *Client) apply(g *mirror.Ghost) error {
 	for _, part := range now.Layout.Parts {
 		i, spec := part.Component, c.game.components[part.Component]
 		kept := before != nil && before.Layout.Spans[i].Part == part
-		tailDiffers := part.Plan.HasTail() && !(kept && bytes.Equal(before.Tails[i], now.Tails[i]))
+		tailDiffers := part.Plan.HasTail() && (!kept || !bytes.Equal(before.Tails[i], now.Tails[i]))
 		if kept && !tailDiffers && slices.Equal(before.WordsOf(i), now.WordsOf(i)) {
 			continue
 		}

@@ -13,8 +13,9 @@ import (
 const (
 	// MaxWords bounds the words of a game's inputs.
 	MaxWords = 64
-	// LagBits is the width of the view lag, and LagUnits how many of it make a tick.
-	LagBits  = 12
+	// LagBits is the width of the view lag.
+	LagBits = 12
+	// LagUnits is how many units of view lag make a tick.
 	LagUnits = 8
 	// Window is how many ticks of input each side keeps.
 	Window = 128
