@@ -3,7 +3,7 @@
 import { Reason, messageOf } from "./errors.js";
 import { guestKey, leaveSeat, takeSeat } from "./guest.js";
 import { Session } from "./session.js";
-import { Refusal, dial } from "./signalling.js";
+import { NoAnswer, Refusal, dial, trimBase } from "./signalling.js";
 
 /** @import { Status } from "./hooks.js" */
 /** @import { Pipe, Transport } from "./pipes.js" */
@@ -20,6 +20,8 @@ import { Refusal, dial } from "./signalling.js";
  * @property {Transport} [transport] by default WebRTC, and a WebSocket if that does not get through
  * @property {number} [requestTimeout] in milliseconds; 10,000 by default
  */
+
+/** @typedef {{deadline: number, tries: number, failure: Reason | null}} Outage a spell without a working pipe */
 
 /** After a goodbye with one of these codes, the host knows where the player goes next. */
 const COMES_BACK = ["moved", "shutdown", "timeout"];
@@ -44,6 +46,8 @@ export class Connection {
   #identity = { ...guestKey(), seat: takeSeat() };
   #transport;
   #dialling = false;
+  /** @type {Outage | null} A pipe that opens does not end it: only hearing from a server does. */
+  #outage = null;
   /** When the present pipe opened or last gave a datagram. */
   #heardAt = 0;
 
@@ -58,7 +62,7 @@ export class Connection {
     this.#onStatus = onStatus;
     this.#transport = options.transport;
     const served = /^(https?:.*)\/haunt\/[^/]*$/.exec(import.meta.url ?? "")?.[1];
-    this.#url = new URL(options.url ?? served ?? "/", globalThis.location?.href).href.replace(/\/+$/, "");
+    this.#url = trimBase(new URL(options.url ?? served ?? "/", globalThis.location?.href).href);
     globalThis.addEventListener?.("pagehide", this.#onPageHide);
     void this.#connect();
   }
@@ -97,34 +101,54 @@ export class Connection {
     this.#dialling = true;
     const first = !this.session;
     if (!first) this.#onStatus("reconnecting");
-    const deadline = performance.now() + (first ? FIRST_PATIENCE : PATIENCE);
-    for (let tries = 0; !this.reason && !this.#healthy; tries++) {
-      try {
-        await this.#try(tries);
-      } catch (error) {
-        const failure = error instanceof Reason ? error : new Reason("unreachable", messageOf(error));
-        const retryMs = failure instanceof Refusal ? failure.retryMs : undefined;
-        const wait = retryMs ?? Math.min(250 * 2 ** tries, 2000) * (0.75 + Math.random() / 2);
-        if (this.#healthy) break;
-        if (retryMs === undefined && (first || failure instanceof Refusal)) this.close(failure);
-        else if (performance.now() + wait > deadline) this.close(this.session?.reason ?? failure);
-        else await new Promise((resolve) => setTimeout(resolve, wait));
-      }
+    const outage = (this.#outage ??= { deadline: performance.now() + (first ? FIRST_PATIENCE : PATIENCE), tries: 0, failure: null });
+    while (!this.reason && !this.#healthy) {
+      if (outage.tries > 0) await this.#pause(outage, first);
+      if (this.reason || this.#healthy) break;
+      outage.failure = await this.#try(this.#nextHost(outage)).then(
+        () => null,
+        (error) => (error instanceof Reason ? error : new Reason("unreachable", messageOf(error))),
+      );
     }
     this.#dialling = false;
     if (!this.reason && this.session?.world) this.#onStatus("connected");
   }
 
-  /** @param {number} tries how many have failed */
-  async #try(tries) {
+  /**
+   * Waits before another try, or gives up.
+   * @param {Outage} outage
+   * @param {boolean} first whether no pipe has ever opened
+   */
+  async #pause({ deadline, tries, failure }, first) {
+    const retryMs = failure instanceof Refusal ? failure.retryMs : undefined;
+    const backoff = Math.min(125 * 2 ** tries, 1000) / (this.admission?.hosts?.length || 1);
+    const wait = retryMs ?? backoff * (0.75 + Math.random() / 2);
+    if (failure && retryMs === undefined && (first || failure instanceof Refusal)) {
+      this.close(failure);
+    } else if (performance.now() + wait > deadline) {
+      this.close(this.session?.reason ?? failure ?? new Reason("timeout", "a pipe opened, but nothing came through it"));
+    } else {
+      await new Promise((resolve) => setTimeout(resolve, wait));
+    }
+  }
+
+  /** @param {Outage} outage */
+  #nextHost(outage) {
+    const { base = this.#url, hosts = [] } = this.admission ?? {};
+    const all = [...new Set([base, this.#url, ...hosts.map(trimBase)])];
+    if (outage.failure instanceof NoAnswer && outage.failure.base === all[outage.tries % all.length]) outage.tries++;
+    return all[outage.tries++ % all.length];
+  }
+
+  /** @param {string} host */
+  async #try(host) {
     const { admission: last, session } = this;
     const { token, room } = this.#options;
-    const hosts = [...new Set([last?.base ?? this.#url, this.#url, ...(last?.hosts ?? [])])];
     const request = {
       ...this.#identity, room: last?.room ?? room, resume: last?.resume, fresh: Boolean(session?.reason),
       token: typeof token === "function" ? await token() : token,
     };
-    const pipe = await dial(hosts[tries % hosts.length].replace(/\/+$/, ""), request, this.#transport, (admission) => {
+    const pipe = await dial(host, request, this.#transport, (admission) => {
       this.admission = admission;
       this.#identity.seat = admission.seat;
       if (!admission.resumed) session?.end(new Reason("moved", "the host has started another session"));
@@ -153,7 +177,10 @@ export class Connection {
     }
     const { session } = this;
     pipe.onClose = () => void this.#connect();
-    pipe.onDatagram = (datagram) => session.receive(datagram, (this.#heardAt = performance.now()));
+    pipe.onDatagram = (datagram) => {
+      if (session.world && !session.reason) this.#outage = null;
+      session.receive(datagram, (this.#heardAt = performance.now()));
+    };
     session.update(now); // the client speaks first
   }
 }

@@ -36,6 +36,23 @@ export class Refusal extends Reason {
   }
 }
 
+/** A request to which nothing came back. */
+export class NoAnswer extends Reason {
+  /**
+   * @param {string} base
+   * @param {unknown} cause
+   */
+  constructor(base, cause) {
+    super("unreachable", `no answer from ${base}: ${messageOf(cause)}`);
+    this.base = base;
+  }
+}
+
+/** @param {string} url */
+export function trimBase(url) {
+  return url.replace(/\/+$/, "");
+}
+
 /**
  * @param {string} base
  * @param {object} request
@@ -82,25 +99,26 @@ export async function dial(base, request, transport, admitted) {
  */
 async function join(base, request) {
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-    const answer = await post(`${base}/haunt/join`, { version: 1, ...request });
+    const answer = await post(base, { version: 1, ...request });
     if (!answer.redirect) return { ...answer, base };
-    base = answer.redirect.replace(/\/+$/, "");
+    base = trimBase(answer.redirect);
     request = { ...request, room: answer.room };
   }
   throw new Reason("unreachable", `more than ${MAX_REDIRECTS} redirects in a row`);
 }
 
 /**
- * @param {string} url
+ * @param {string} base
  * @param {object} request
  */
-async function post(url, request) {
+async function post(base, request) {
+  const url = `${base}/haunt/join`;
   let response;
   try {
     // With the default content type, another origin needs no preflight.
     response = await fetch(url, { method: "POST", body: JSON.stringify(request), signal: AbortSignal.timeout(ANSWER_PATIENCE) });
   } catch (error) {
-    throw new Reason("unreachable", `no answer from ${url}: ${messageOf(error)}`);
+    throw new NoAnswer(base, error);
   }
   const body = await response.json().catch(() => null);
   if (response.ok && (body?.redirect || body?.resume)) return body;

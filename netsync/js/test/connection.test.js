@@ -1,0 +1,98 @@
+// The rules for coming back, against a scripted host and in virtual time.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { connect } from "../haunt.js";
+import { pack } from "../msgpack.js";
+import { Op, frame } from "../wire.js";
+
+const [A, B] = ["http://a.test", "http://b.test"];
+const admit = (more) => [200, { room: "keep", resume: "secret", ticket: "t", seat: 2, hosts: [A, B], ...more }];
+const refuse = (status, code, more) => [status, { code, message: "because", ...more }];
+
+/** A welcome to a game of one call, then an empty datagram. */
+function greeting() {
+  const map = (entries) => new Map(Object.entries(entries));
+  const schema = map({ toServer: [map({ name: "Ask", type: map({ kind: "struct" }) })] });
+  const welcome = pack(map({ version: 1, peer: 1, tick: 1, tickRate: 30, origin: 0, callBytes: 100, schema }));
+  return [Uint8Array.of(0, 0, 0, 0, 0, 1, 0, ...frame(Op.ORDERED, [0, 0], frame(Op.WELCOME, welcome))), Uint8Array.of(1, 0, 0, 0, 0, 2, 0)];
+}
+
+function script(t, answer, { speaks = true } = {}) {
+  const world = { now: 0, requests: [], sockets: [] };
+  t.mock.timers.enable({ apis: ["setTimeout", "setInterval"] });
+  t.mock.method(performance, "now", () => world.now);
+  t.mock.method(globalThis, "fetch", async (url, { body }) => {
+    const request = { ...JSON.parse(body), base: new URL(url).origin, at: world.now };
+    const [status, reply] = answer(request, world.requests.push(request)) ?? [];
+    if (!status) throw new TypeError("Failed to fetch");
+    return { ok: status === 200, status, json: async () => reply };
+  });
+  globalThis.WebSocket = class {
+    readyState = 1;
+    bufferedAmount = 0;
+    constructor() { world.sockets.push(this); }
+    close() { this.readyState = 3; }
+    send() {
+      if (!speaks || this.greeted) return;
+      this.greeted = true;
+      queueMicrotask(() => { for (const datagram of greeting()) this.onmessage({ data: datagram.buffer }); });
+    }
+  };
+  world.until = async (condition) => {
+    for (; !condition(); t.mock.timers.tick(50), await new Promise(setImmediate)) assert.ok((world.now += 50) < 120_000, `never ${condition}`);
+  };
+  world.connect = async (options) => {
+    let result;
+    connect({ url: A, ...options }).then((client) => (result = client), (error) => (result = error));
+    await world.until(() => result);
+    return result;
+  };
+  return world;
+}
+
+test("a first join waits out retryMs, asks for a token each time, and stops at a final refusal", async (t) => {
+  const world = script(t, (_, n) => (n < 3 ? refuse(429, "rate", { retryMs: 1000 }) : refuse(409, "room-full")));
+  let tokens = 0;
+  const reason = await world.connect({ token: async () => `token ${++tokens}` });
+  assert.equal(reason.message, "room-full: because");
+  assert.deepEqual(world.requests.map(({ token }) => token), ["token 1", "token 2", "token 3"]);
+  assert.ok(world.requests[2].at >= 2000);
+});
+
+test("a pipe that opens and stays silent ends in a reason", async (t) => {
+  const world = script(t, ({ resume }) => admit({ resumed: Boolean(resume) }), { speaks: false });
+  assert.equal((await world.connect()).message, "timeout: a pipe opened, but nothing came through it");
+  assert.ok(world.now < 25_000);
+});
+
+test("when its host dies it joins afresh at another, and pending requests fail", async (t) => {
+  const world = script(t, ({ base }, n) => (n === 1 || base === B ? admit() : null));
+  const client = await world.connect();
+  const rooms = [];
+  client.on("room", (room) => rooms.push(room));
+  const request = client.request("Ask", {}).catch(({ code }) => code);
+  await world.until(() => rooms.length > 0);
+  const { guest } = world.requests[0];
+  assert.deepEqual(world.requests.slice(1).map((r) => [r.base, r.resume, r.room, r.seat, r.guest]), [A, B].map((base) => [base, "secret", "keep", 2, guest]));
+  assert.ok(world.requests[1].at >= 5000 && world.now < 6000);
+  assert.equal(await request, "outcome-unknown");
+  client.close();
+});
+
+test("a session that has ended for good closes with the goodbye's code", async (t) => {
+  const world = script(t, (_, n) => (n === 1 ? admit() : refuse(410, "ended", { message: "kicked: rude: very" })));
+  const client = await world.connect();
+  world.sockets[0].onclose();
+  await world.until(() => client.status === "closed");
+  assert.deepEqual([client.reason.code, client.reason.text], ["kicked", "rude: very"]);
+});
+
+test("with no host left it gives up after thirty seconds", async (t) => {
+  const world = script(t, (_, n) => (n === 1 ? admit() : null));
+  const client = await world.connect();
+  world.sockets[0].onclose();
+  await world.until(() => client.status === "closed");
+  assert.ok(world.now > 29_000 && world.now < 31_000, `${world.now}`);
+  assert.match(client.reason.message, /no answer from|silent/);
+});
