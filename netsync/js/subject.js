@@ -64,10 +64,12 @@ export class Subject {
    * @param {Moment} moment
    */
   show(shown, components, { tick, fraction, now }) {
+    // One that has just died is shown as it last was.
+    const state = this.state ?? [...this.past.values()].findLast(Boolean);
     for (const component of components) {
-      if (!this.state || !this.keeps(component)) continue;
+      if (!state || !this.keeps(component)) continue;
       const { name, plain: { plan: { type } } } = component;
-      let value = this.state[name];
+      let value = state[name];
       if (value && component.interpolated) {
         const last = this.past.get(tick - 1)?.[name];
         if (last && !jumped(type, value, last)) value = shift(type, value, value, last, 1 - fraction);
