@@ -8,8 +8,8 @@ import (
 
 	"github.com/haunt/haunt/components"
 	"github.com/haunt/haunt/ecs"
+	"github.com/haunt/haunt/internal/lootgame"
 	"github.com/haunt/haunt/netsync"
-	"github.com/haunt/haunt/netsync/internal/lootgame"
 	"github.com/haunt/haunt/netsync/nettest"
 )
 

@@ -12,8 +12,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/haunt/haunt/internal/lootgame"
 	"github.com/haunt/haunt/netsync"
-	"github.com/haunt/haunt/netsync/internal/lootgame"
 	"github.com/haunt/haunt/netsync/store"
 )
 

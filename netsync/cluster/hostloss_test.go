@@ -23,9 +23,9 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/haunt/haunt/ecs"
+	"github.com/haunt/haunt/internal/lootgame"
 	"github.com/haunt/haunt/netsync/client"
 	"github.com/haunt/haunt/netsync/host"
-	"github.com/haunt/haunt/netsync/internal/lootgame"
 )
 
 const itemCount = 12

@@ -8,7 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/haunt/haunt/netsync/internal/lootgame"
+	"github.com/haunt/haunt/internal/lootgame"
 )
 
 func wantRedirect(t *testing.T, from *testHost, room string, to *testHost) {

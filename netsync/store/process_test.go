@@ -18,8 +18,8 @@ import (
 
 	"github.com/haunt/haunt/components"
 	"github.com/haunt/haunt/ecs"
+	"github.com/haunt/haunt/internal/lootgame"
 	"github.com/haunt/haunt/netsync"
-	"github.com/haunt/haunt/netsync/internal/lootgame"
 )
 
 const childDir = "HAUNT_TEST_CHILD_DIR"

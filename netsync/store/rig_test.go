@@ -11,8 +11,8 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/haunt/haunt/ecs"
+	"github.com/haunt/haunt/internal/lootgame"
 	"github.com/haunt/haunt/netsync"
-	"github.com/haunt/haunt/netsync/internal/lootgame"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/haunt/haunt/internal/lootgame"
 	"github.com/haunt/haunt/netsync"
-	"github.com/haunt/haunt/netsync/internal/lootgame"
 )
 
 func upstairs(g *netsync.Game)   { g.Use(lootgame.Define(0, 10)) }
