@@ -29,6 +29,7 @@ type letter struct {
 	lane     link.Lane
 	before   bool
 	op       packet.Opcode
+	account  int // where the meter counts it
 	// A call has head, its entity's ghost id, then body. refs are the entities in body.
 	head, body []byte
 	refs       []ecs.Entity
@@ -71,6 +72,7 @@ func (s *Server) write(l *letter, o *outgoing) bool {
 			s.reportOnce(o.entity, "call "+spec.name+" was not sent: it is not addressed to an entity that takes it", spec.requires)
 			return false
 		}
+		l.account = callAccount(o.call)
 		l.op, l.before, l.head = wire.OpCall, spec.flags&BeforeState != 0, binary.AppendUvarint(nil, uint64(o.call))
 		if spec.flags&Interpolated != 0 {
 			l.head = binary.LittleEndian.AppendUint16(l.head, uint16(s.world.Tick()))
@@ -81,6 +83,8 @@ func (s *Server) write(l *letter, o *outgoing) bool {
 		if o.value != nil && !s.writeValue(l, spec.replyPlan, o.value, "the reply to "+spec.name) {
 			o.verdict, l.body, l.refs = tooLarge, nil, nil
 		}
+		l.account = s.game.answerAccount(o.call)
+		s.meter.countVerdict(o.verdict)
 		l.op, l.lane, l.head = wire.OpAnswer, spec.answerLane(), answerHead(spec, o.request, o.verdict)
 		return true
 	default:
@@ -135,6 +139,7 @@ func (p *Peer) post(w *replica.Worker) {
 
 func (p *Peer) postOne(w *replica.Worker, l *letter) {
 	if l.framed != nil {
+		p.server.meter.countSent(l.account, len(l.framed))
 		p.queue(l.lane, l.framed, 0, nil)
 		return
 	}
@@ -146,5 +151,7 @@ func (p *Peer) postOne(w *replica.Worker, l *letter) {
 		body = codec.Translate(nil, body, p.table.Number)
 	}
 	prefix, lane, tracked := p.table.Attach(w, l.entity, l.refs, l.lane, l.before)
-	p.queue(lane, l.frame(prefix, ghost, body), len(prefix), tracked)
+	message := l.frame(prefix, ghost, body)
+	p.server.meter.countSent(l.account, len(message)-len(prefix))
+	p.queue(lane, message, len(prefix), tracked)
 }

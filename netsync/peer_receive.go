@@ -84,6 +84,7 @@ func (p *Peer) handle(op packet.Opcode, body []byte, reliable bool) error {
 	case op == wire.OpReport:
 		ok = p.receiveReport(body)
 	case p.server.game.packets[op] != nil && len(body) <= p.server.config.Limits.CallBytes:
+		p.server.meter.countReceived(len(p.server.game.toServer), wire.MessageSize(len(body)))
 		if ok = p.packetLimit.AllowN(instant(p.now), 1); ok {
 			p.addEntry(entry{kind: packetEntry, opcode: op, data: bytes.Clone(body), request: p.link.DatagramsReceived, reliable: reliable})
 		} else if reliable {
@@ -139,6 +140,7 @@ func (p *Peer) receiveCall(body []byte) bool {
 		return false
 	}
 	spec, args := s.game.toServer[index], r.Rest()
+	s.meter.countReceived(spec.index, wire.MessageSize(len(body)))
 	e := entry{kind: callEntry, index: spec.index, request: request, entity: p.table.Entity(ghost)}
 	v, detail := p.vet(spec, ghost, e.entity, len(args)), ""
 	if v == replied {
@@ -150,8 +152,11 @@ func (p *Peer) receiveCall(body []byte) bool {
 		}
 		v, detail = malformed, clip(err.Error(), maxTextBytes)
 	}
+	s.meter.countVerdict(v)
 	if p.refused++; request != 0 || spec.mode != Unreliable {
-		p.queue(spec.answerLane(), wire.AppendMessage(nil, wire.OpAnswer, answerHead(spec, request, v), []byte(detail)), 0, nil)
+		answer := wire.AppendMessage(nil, wire.OpAnswer, answerHead(spec, request, v), []byte(detail))
+		s.meter.countSent(s.game.answerAccount(spec.index), len(answer))
+		p.queue(spec.answerLane(), answer, 0, nil)
 	}
 	return true
 }

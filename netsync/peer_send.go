@@ -43,6 +43,7 @@ func (p *Peer) queue(lane link.Lane, data []byte, prefix int, tracked link.Track
 
 func (p *Peer) queueParcel(lane link.Lane, data []byte, prefix int, tracked link.Tracked) {
 	p.stateBytes += uint64(len(data))
+	p.server.meter.countParcel(p, tracked)
 	p.queue(lane, data, prefix, tracked)
 }
 

@@ -37,6 +37,8 @@ const (
 // replication is the server's state for the replication system.
 type replication struct {
 	filter  func(components.PeerID, ecs.Entity) bool
+	rules   []func(components.PeerID, ecs.Entity) bool // the parts of filter, by Game.filters
+	meter   *meter
 	playing []*Peer // this tick's peers, by baseline
 	workers []*replica.Worker
 	mail
@@ -74,8 +76,10 @@ func (s *Server) replicationSystem() *ecs.System {
 	return ecs.NewSystem(ReplicationLabel, func(setup *ecs.Setup) ecs.Run {
 		setup.Exclusive()
 		sent, kicks := ecs.Listen[outgoing](setup), ecs.Listen[Kick](setup)
+		s.filter, s.rules = nil, nil
 		for _, makeRule := range s.game.filters {
 			rule, others := makeRule(setup), s.filter
+			s.rules = append(s.rules, rule)
 			s.filter = func(peer components.PeerID, e ecs.Entity) bool {
 				return (others == nil || others(peer, e)) && rule(peer, e)
 			}
@@ -120,7 +124,7 @@ func (s *Server) replicate(tick uint64) {
 		}
 	}
 	s.serve(min(workers, len(s.playing)))
-	sampled.table.Sample()
+	s.meter.countSnapshots(s, sampled.table.Sample())
 	for _, p := range s.peers {
 		if p.phase != playing {
 			continue

@@ -176,6 +176,7 @@ func (s *Server) tendPeers(now time.Duration, idle bool) {
 		p.tend(now, idle)
 		if p.Done() && !p.inWorld {
 			delete(s.byID, p.id)
+			s.meter.forget(p)
 			return true
 		}
 		return false

@@ -92,3 +92,12 @@ func ExampleVerifyJWT() {
 	}
 	host.Main(Define, host.Configure(func(c *host.Config) { c.Authenticate = verify }))
 }
+
+func ExampleHost_Admin() {
+	h, err := host.New(Define, host.Config{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	go func() { log.Fatal(http.ListenAndServe("127.0.0.1:9090", h.Admin())) }()
+	log.Fatal(http.ListenAndServe(":8080", h))
+}

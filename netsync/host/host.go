@@ -14,11 +14,13 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
 
 	"github.com/haunt/haunt/netsync"
+	"github.com/haunt/haunt/netsync/host/internal/admin"
 	"github.com/haunt/haunt/netsync/rtc"
 	"github.com/haunt/haunt/netsync/store"
 )
@@ -39,6 +41,7 @@ type Host struct {
 	local       *localServer
 	recordings  *recordings // nil without Config.Record
 	goroutines  sync.WaitGroup
+	admin       atomic.Pointer[admin.Admin] // nil until Admin is called
 
 	shutdown    sync.Once
 	shutdownErr error

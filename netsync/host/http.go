@@ -160,6 +160,9 @@ func (h *Host) refusalFor(err error) *signalling.Refusal {
 }
 
 func (h *Host) logRefusal(who Credentials, refusal *signalling.Refusal) {
+	if a := h.admin.Load(); a != nil {
+		a.CountRefusal(refusal.Code)
+	}
 	event := h.log.Info()
 	if refusal.RetryMs > 0 { // These come in floods.
 		event = h.log.Debug()

@@ -139,6 +139,9 @@ func (r *Room) close(fault error) {
 		r.save()
 		r.dismiss(reason)
 	}
+	if r.watch != nil {
+		r.watch.Close(panicked)
+	}
 	if r.hooks.Closed != nil {
 		_ = r.contain(func() error { r.hooks.Closed(fault); return nil })
 	}

@@ -18,6 +18,7 @@ func (r *Room) loop() error {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for r.storeErr == nil {
+		r.tendWatch()
 		select {
 		case command := <-r.commands:
 			command()
@@ -60,6 +61,9 @@ func (r *Room) runTick() {
 	r.stats.Busy += took
 	r.stats.Peers = len(r.sessions)
 	r.statsMu.Unlock()
+	if r.watch != nil {
+		r.watch.AfterTick(took)
+	}
 	if r.hooks.AfterTick != nil {
 		r.hooks.AfterTick(took)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/haunt/haunt/netsync"
+	"github.com/haunt/haunt/netsync/host/internal/admin"
 	"github.com/haunt/haunt/netsync/store"
 )
 
@@ -47,6 +48,7 @@ type Room struct {
 	hooks      RoomHooks
 	recording  roomRecording
 	sessions   []*session
+	watch      *admin.Watch // nil unless the host has an admin handler
 	pace       pacer
 	paused     bool
 	storeErr   error

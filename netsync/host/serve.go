@@ -28,6 +28,13 @@ func (c *serveCommand) Run(ctx context.Context, p *program) (err error) {
 		return err
 	}
 	defer func() { _ = listener.Close() }()
+	adminListener, err := c.listenForAdmin()
+	if err != nil {
+		return err
+	}
+	if adminListener != nil {
+		defer func() { _ = adminListener.Close() }()
+	}
 	url := c.url(bound)
 	config := p.config()
 	if err := c.apply(&config, bound.Addr()); err != nil {
@@ -47,7 +54,10 @@ func (c *serveCommand) Run(ctx context.Context, p *program) (err error) {
 	}
 	handler, entrance := c.controls.around(h)
 	server := &http.Server{Handler: handler, ErrorLog: httpLog(h), ReadHeaderTimeout: bodyTimeout, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10}
-	failed := make(chan error, 1)
+	failed := make(chan error, 2)
+	if adminListener != nil {
+		defer c.serveAdmin(h, adminListener, failed)()
+	}
 	go func() { failed <- server.Serve(listener) }()
 	if c.Data != "" {
 		err = h.tryDefaultRoom(ctx)

@@ -45,6 +45,9 @@ type serveCommand struct {
 	JoinRate      float64        `group:"Who gets in" placeholder:"N" help:"Joins a second from one address (4, and any number from this machine)."`
 	Grace         time.Duration  `group:"Who gets in" placeholder:"30s" help:"How long a silent peer keeps its place."`
 
+	Admin     string   `group:"Seeing inside" placeholder:"ADDR" help:"Serve the inspector, /metrics and pprof here, such as 127.0.0.1:9090 (off). It has no password."`
+	AdminHost []string `group:"Seeing inside" placeholder:"NAME" help:"A name by which that address may be reached, besides localhost and IP addresses."`
+
 	kong.Plugins
 	controls *controls // set when it serves a replay
 }

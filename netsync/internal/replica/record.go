@@ -129,13 +129,13 @@ func putAbsolute(w *Worker, out *wire.BitWriter, st state, lacks *lacking) {
 	}
 }
 
-// Sample shows the learner some of the records that were just sent.
-func (t *Table) Sample() {
+// Sample shows the learner some of the records that were just sent: one in every stride.
+func (t *Table) Sample() (stride int) {
 	const most = 48
 	s := t.store
 	if newer, older := t.newer, t.older; newer != 0 && t.Records > 0 {
 		slope := delta.Slope(int(s.tick-newer), int(newer-older))
-		stride := t.Records/most + 1
+		stride = t.Records/most + 1
 		skip := int(s.tick % uint64(stride))
 		for i := range t.sent(s.tick).all() {
 			if skip--; skip >= 0 {
@@ -148,4 +148,5 @@ func (t *Table) Sample() {
 		}
 	}
 	s.Learner.EndTick(t.Records)
+	return stride
 }

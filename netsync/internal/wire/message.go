@@ -5,6 +5,7 @@ package wire
 import (
 	"encoding/binary"
 	"errors"
+	"math/bits"
 
 	"github.com/haunt/haunt/netsync/packet"
 )
@@ -51,6 +52,9 @@ func AppendMessage(dst []byte, op packet.Opcode, body ...[]byte) []byte {
 	}
 	return dst
 }
+
+// MessageSize is the size of a message whose body has that size.
+func MessageSize(body int) int { return 1 + (bits.Len(uint(body|1))+6)/7 + body }
 
 // NextMessage splits the first message off data.
 func NextMessage(data []byte) (op packet.Opcode, body, rest []byte, ok bool) {

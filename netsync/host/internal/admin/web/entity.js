@@ -1,0 +1,52 @@
+// One entity: its components, and whether the chosen peer sees it.
+
+import { byId, element, hint, link, show } from "./dom.js";
+
+/** @import { Choices, Component, EntityDetail } from "./api.js" */
+
+/**
+ * @param {EntityDetail | null} entity
+ * @param {Choices} choices
+ */
+export function showEntity(entity, { peer }) {
+  const missing = [!peer && "a peer", !entity && "an entity"].filter(Boolean).join(" and ");
+  show(byId("why"), entity && peer ? verdict(entity, peer) : hint(`Choose ${missing}, in the tables or on the map.`));
+  if (!entity) return show(byId("entity"));
+  const owner = entity.owner ? [", owned by ", link(`peer ${entity.owner}`, { peer: String(entity.owner) })] : [];
+  const facts = !entity.alive ? ["not alive"] : entity.netId ? [`NetID ${entity.netId}`, ...owner] : ["not replicated"];
+  show(byId("entity"), element("h3", {}, `${entity.id} `, element("small", {}, ...facts)), ...entity.values.map(component));
+}
+
+/**
+ * @param {EntityDetail} entity
+ * @param {string} peer
+ */
+function verdict({ id, visible, inScope, causes, values }, peer) {
+  const [tone, headline] = visible
+    ? ["good", `Yes. Peer ${peer} sees ${id}.`]
+    : inScope
+      ? ["warn", `Not yet. ${id} is in the scope of peer ${peer}, and has not arrived.`]
+      : ["bad", `No. Peer ${peer} does not see ${id}.`];
+  const secrets = values.filter((value) => value.withheld?.code === "owner-only").map((value) => value.name);
+  return element(
+    "div",
+    { class: `verdict ${tone}` },
+    element("strong", {}, headline),
+    ...causes.map(({ code, text }) => element("p", { "data-cause": code }, text)),
+    inScope && secrets.length > 0 && element("p", { "data-cause": "owner-only" }, `Only an owner gets ${secrets.join(", ")}.`),
+  );
+}
+
+/** @param {Component} value */
+function component({ name, fields, withheld }) {
+  const shown = fields.map(({ name, text, isEntity }) =>
+    element("span", {}, element("small", {}, `${name} `), isEntity ? link(text, { entity: text }) : text),
+  );
+  return element(
+    "div",
+    { class: "component" },
+    element("span", {}, name),
+    element("div", { class: "fields" }, ...shown),
+    withheld && element("small", { class: withheld.code === "owner-only" && "warn" }, `Not sent. ${withheld.text}`),
+  );
+}

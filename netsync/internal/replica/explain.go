@@ -1,0 +1,110 @@
+package replica
+
+import (
+	"iter"
+
+	"github.com/haunt/haunt/components"
+	"github.com/haunt/haunt/ecs"
+	"github.com/haunt/haunt/netsync/internal/grid"
+	"github.com/haunt/haunt/netsync/internal/link"
+)
+
+// Delivery is how far an entity has come on its way to a peer.
+type Delivery uint8
+
+// The stages of delivery.
+const (
+	OutOfScope Delivery = iota
+	// Waiting has state that the budget had no room for.
+	Waiting
+	// Held is behind a large update or a call that is still on its way.
+	Held
+	// InFlight has been sent, and not acknowledged.
+	InFlight
+	Current
+)
+
+// Sight is what the last tick knew about one entity and one peer.
+type Sight struct {
+	Ghost components.NetGhost
+	// Point is where the index has the entity, if Ranged says that distance can hide it.
+	Point  grid.Point
+	Ranged bool
+	// Delivery is that of its latest state. Arrived says that the peer has acknowledged some state of it.
+	Delivery Delivery
+	Arrived  bool
+}
+
+// Sight describes a replicated entity, between ticks.
+func (t *Table) Sight(e ecs.Entity) (sight Sight, replicated bool) {
+	record := t.store.living(e)
+	if record == nil {
+		return sight, false
+	}
+	sight.Ghost = record.ghost
+	if t.store.grid != nil {
+		sight.Point, sight.Ranged = t.store.grid.Get(record.slot)
+	}
+	i, inScope := t.indexOf(e)
+	if !inScope {
+		return sight, true
+	}
+	g := &t.ghosts[i]
+	switch sight.Arrived = g.ackedAt > 0; {
+	case t.current(i):
+		sight.Delivery = Current
+	case t.blocked.has(i):
+		sight.Delivery = Held
+	case t.dirty.has(i) && (g.waited > 0 || !g.announced): // otherwise it is dirty because a datagram was lost
+		sight.Delivery = Waiting
+	default:
+		sight.Delivery = InFlight
+	}
+	return sight, true
+}
+
+// Owned yields a peer's entities, oldest first.
+func (s *Store) Owned(peer components.PeerID) iter.Seq[ecs.Entity] {
+	return func(yield func(ecs.Entity) bool) {
+		for _, record := range s.owned[peer] {
+			if !record.dying && !yield(record.handle) {
+				return
+			}
+		}
+	}
+}
+
+// WeighSpecial tells add the bits that each component took in this tick's arrivals and tails.
+func (t *Table) WeighSpecial(add func(component, bits int)) {
+	for i := range t.notable(t.store.tick).all() {
+		if t.ghosts[i].phase == live {
+			t.weigh(i, add)
+		}
+	}
+}
+
+// WeighParcel does the same for a large update that Pack is queueing.
+func (t *Table) WeighParcel(parcel link.Tracked, add func(component, bits int)) {
+	if p, ok := parcel.(*pin); ok {
+		t.weigh(p.ghosts[0].index, add)
+	}
+}
+
+func (t *Table) weigh(i uint32, add func(component, bits int)) {
+	g, v := &t.ghosts[i], &t.store.views[t.slots[i]]
+	lacks := lacking{t, g, g.ackedAt}
+	for _, part := range v.layout.Parts {
+		bits := 0
+		if g.ackedAt < g.resetAt {
+			for _, width := range part.Plan.Widths {
+				bits += int(width)
+			}
+		}
+		if part.Plan.HasTail() {
+			bits += 8 * lacks.size(v.tails[part.Component:part.Component+1])
+		}
+		if bits > 0 {
+			add(part.Component, bits)
+		}
+	}
+}
