@@ -5,6 +5,8 @@ import (
 	"iter"
 	"reflect"
 
+	"github.com/rs/zerolog"
+
 	"github.com/haunt/haunt/ecs"
 	"github.com/haunt/haunt/netsync/packet"
 )
@@ -125,6 +127,14 @@ func (r Receiver[T]) answer(call Call[T], o outgoing) {
 		o.kind, o.audience, o.call, o.request = outgoingAnswer, Only(call.From), r.spec.index, call.request
 		r.out.Send(o)
 	}
+}
+
+// Logger gives a system the server's logger, which carries the room. On a client it discards.
+func Logger(s *ecs.Setup) zerolog.Logger {
+	if server := ecs.Attached[Server](s); server != nil {
+		return server.log
+	}
+	return zerolog.Nop()
 }
 
 // OnServer tells a predicted system's setup whether it is for a server or a client.

@@ -220,9 +220,10 @@ func TestLagCompensatedHit(t *testing.T) {
 	for tick := range 6600 {
 		sine, cosine := math.Sincos(float64(tick) / 20) // 6 m/s round a circle
 		*ecs.Get[position](sim.World(), e) = position{X: 4 * float32(cosine), Y: 4 * float32(sine)}
-		if tick%9 == 0 { // gaining and losing a component must not lose the history
+		switch tick % 9 { // gaining and losing a component must not lose the history
+		case 0:
 			sim.World().Add(e, Counter{})
-		} else if tick%9 == 4 {
+		case 4:
 			sim.World().Remove(e, Counter{})
 		}
 		sim.Step()

@@ -27,10 +27,17 @@ var physicsSystem = stock(ecs.Simulate, PhysicsLabel, func(s *ecs.Setup) ecs.Run
 	}
 	bodies, waders := s.Query(moved...), s.Query(positions.Reader(), liquids)
 
+	log, reported := netsync.Logger(s), false
+
 	return func(t ecs.Tick) {
 		terrain.Refresh()
 		for row := range bodies.Rows() {
 			at, velocity := positions.At(row), velocities.At(row)
+			if !reported && (!inWorld(at.X, at.Y) || !finite(velocity.X) || !finite(velocity.Y)) {
+				reported = true
+				log.Error().Uint64("tick", t.Number).Stringer("entity", row.Entity()).
+					Msgf("a body's position %v or velocity %v is not finite or is out of range, so physics has reset it", *at, *velocity)
+			}
 			if !inWorld(at.X, at.Y) {
 				rescue(at, waypoints.Maybe(row), onServer)
 			}

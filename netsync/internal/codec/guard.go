@@ -25,19 +25,27 @@ func Check(data []byte, maxDepth int) error {
 	return nil
 }
 
-// Unmarshal is msgpack.Unmarshal behind Check, for data without extensions.
-func Unmarshal(data []byte, into any) error {
-	if err := Check(data, 3*MaxDepth+8); err != nil { // a schema spends three levels on each struct
+// CheckPlain is Check for data that may be decoded into maps, and so must have no extensions.
+// Where it expects a map, the msgpack package skips an extension's header and believes the length
+// behind it, which Check never saw.
+func CheckPlain(data []byte, maxDepth int) error {
+	if err := Check(data, maxDepth); err != nil {
 		return err
 	}
-	// Where it expects a map, the msgpack package skips an extension's header and believes the
-	// length behind it, which Check never saw.
-	for rest := data; len(rest) > 0; {
-		if msgpcode.IsExt(rest[0]) {
+	for len(data) > 0 {
+		if msgpcode.IsExt(data[0]) {
 			return fmt.Errorf("%w: an extension", ErrMalformed)
 		}
-		size, _, _ := head(rest)
-		rest = rest[size:]
+		size, _, _ := head(data)
+		data = data[size:]
+	}
+	return nil
+}
+
+// Unmarshal is msgpack.Unmarshal behind CheckPlain.
+func Unmarshal(data []byte, into any) error {
+	if err := CheckPlain(data, 3*MaxDepth+8); err != nil { // a schema spends three levels on each struct
+		return err
 	}
 	if err := msgpack.Unmarshal(data, into); err != nil {
 		return fmt.Errorf("%w: %w", ErrMalformed, err)

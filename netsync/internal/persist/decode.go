@@ -68,6 +68,10 @@ func plain(in *msgpack.Decoder) (any, error) {
 }
 
 func plainMap(in *msgpack.Decoder) (map[string]any, error) {
+	// The msgpack package would skip an extension's header, and believe a length that was never checked.
+	if code, _ := in.PeekCode(); msgpcode.IsExt(code) {
+		return nil, errors.New("an entity where fields belong")
+	}
 	n, err := in.DecodeMapLen()
 	if err != nil {
 		return nil, err

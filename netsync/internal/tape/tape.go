@@ -131,7 +131,7 @@ func (r *Reader) frame(head any) error {
 		return err
 	}
 	// A schema nests two levels for each of a type's.
-	if err := codec.Check(body, 4*codec.MaxDepth); err != nil {
+	if err := codec.CheckPlain(body, 4*codec.MaxDepth); err != nil {
 		return r.Damaged(err)
 	}
 	r.rest.Reset(body)
