@@ -93,7 +93,7 @@ func TestInputVectors(t *testing.T) {
 	checkVector(t, "inputs.jsonl", records)
 }
 
-// A client's end of a link, through loss and a blackout longer than a header can describe.
+// A client's end of a link, through loss, a long blackout, and a gap too old for a header to list.
 func TestLinkVectors(t *testing.T) {
 	r := rand.New(rand.NewPCG(7, 8))
 	end := func(server bool) *link.Link {
@@ -121,20 +121,22 @@ func TestLinkVectors(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		answers := 1
-		if step == 100 {
+		answers, arrived := 1, [][]byte{}
+		if step == 100 || step == 130 {
 			answers = 300
 		}
-		for range answers {
+		for i := range answers {
 			datagram = server.Begin(nil, uint64(step), now)
 			server.Finish(datagram, 0, link.Note{})
-		}
-		if r.IntN(4) > 0 || answers > 1 {
-			entry["receives"] = datagram
+			if answers == 1 && r.IntN(4) == 0 || step == 100 && i < answers-1 || step == 130 && i == 0 {
+				continue
+			}
 			if _, _, err := client.Receive(datagram, now); err != nil {
 				t.Fatal(err)
 			}
+			arrived = append(arrived, datagram)
 		}
+		entry["receives"] = arrived
 		records = append(records, entry)
 	}
 	checkVector(t, "link.jsonl", records)

@@ -84,7 +84,7 @@ func recordStream(t *testing.T) (arrived [][]byte) {
 				ecs.Get[position](w, e).X += float32(i-6) / 50
 				ecs.Get[Facing](w, e).Radians += float32(i%3) / 7
 			}
-			if k := ecs.Get[Kinds](w, movers[i]); k != nil {
+			if k := ecs.Get[Kinds](w, movers[i]); k != nil && i%3 == 0 { // in the others, only references come and go
 				k.Int64, k.Uint8, k.Float32 = k.Int64-1<<29, k.Uint8+37, k.Float32+0.3
 			}
 		}

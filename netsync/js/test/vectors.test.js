@@ -106,7 +106,7 @@ test("acknowledgements, fragments and resends have Go's bytes", () => {
   for (const { now, queue, allowance, sends, receives } of vector("link")) {
     if (queue) link.outbox.queue(queue.lane, frame(64, new Uint8Array(queue.size).fill(queue.fill)), now);
     assert.equal(toBase64(link.build(now, [], allowance)), sends, `at ${now} ms`);
-    if (receives) assert.ok(link.receive(fromBase64(receives), now));
+    for (const datagram of receives) assert.ok(link.receive(fromBase64(datagram), now));
   }
 });
 
