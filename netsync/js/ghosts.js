@@ -14,7 +14,7 @@ import { INDICES, latest } from "./mirror.js";
  * @typedef {object} Watcher hears of ghosts before the game does
  * @property {(track: Track) => Ghost | null} adopt gives the predicted spawn that an arrival confirms
  * @property {(ghost: Ghost, changed: string[]) => void} updated
- * @property {(ghost: Ghost, number: number) => void} departing
+ * @property {(ghost: Ghost) => void} departing
  */
 
 /** A ghost's own id, as against a copy of its numbers. */
@@ -126,7 +126,7 @@ export class Ghosts {
     for (const { track, destroyed } of departed) {
       const ghost = this.resolve(track.number);
       if (!ghost) continue;
-      watcher.departing(ghost, track.number);
+      watcher.departing(ghost);
       this.unlist(ghost, destroyed ? "destroyed" : "left-scope");
       for (const map of [this.#tracks, this.#references]) map.delete(ghost);
       this.#byNumber.delete(track.number);

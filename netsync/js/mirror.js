@@ -115,10 +115,12 @@ export class Mirror {
     if (known && known.number !== number) throw malformed(`ghost ${index} arrives before the last one there has departed`);
     if (known) return this.#absolute(reader, known, tick);
     const netId = narrow(BigInt.asUintN(64, this.#welcome.origin + ((distance >> 1n) ^ -(distance & 1n))));
+    const old = this.#byNetId.get(netId);
+    if (old && this.#outcome.updated.has(old)) throw malformed(`a snapshot has entity ${netId} twice`);
     const track = { index, number, netId, versions: [] };
     this.#absolute(reader, track, tick);
     // An entity that left and came back may arrive ahead of its lost departure.
-    this.#depart(this.#byNetId.get(netId), false);
+    this.#depart(old, false);
     this.#byIndex.set(index, track);
     this.#byNetId.set(netId, track);
   }
@@ -131,7 +133,6 @@ export class Mirror {
     if (!track) return;
     this.#byIndex.delete(track.index);
     this.#byNetId.delete(track.netId);
-    this.#outcome.updated.delete(track);
     this.#outcome.departed.push({ track, destroyed });
   }
 

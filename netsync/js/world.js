@@ -117,11 +117,12 @@ export class World {
       this.#snapshotAt = this.tick;
       this.snapshots++;
     }
+    // Calls come before any of the departures, so that they find no reference to a departed ghost.
+    for (const { track } of outcome.departed) this.calls.hurry(track.number);
     this.ghosts.apply(outcome, {
       adopt: (track) => this.predictor.adopt(track, this.welcome.peer),
       updated: (ghost, changed) => this.predictor.updated(ghost, changed),
-      departing: (ghost, number) => {
-        this.calls.hurry(number);
+      departing: (ghost) => {
         void ghost.shown; // while it is still predicted
         this.predictor.subjects.delete(ghost);
       },

@@ -94,3 +94,16 @@ test("an interpolated call plays when its tick is shown, and before its ghost de
   await sim.until(() => !ghost.present);
   assert.equal(heard[1]?.present, true);
 });
+
+test("a hurried call runs before any of its snapshot's departures", async (t) => {
+  const { sim, ghost: first } = await watch(t, CLEAN);
+  const second = await sim.spawn({ Position: {} });
+  const present = [];
+  sim.session.hooks.calls.add("Thud", () => present.push(first.present, second.present));
+  sim.hidden = true;
+  sim.call("Poke", {}, second);
+  await sim.run(30);
+  for (const ghost of [first, second]) sim.edit(ghost, {}, { despawn: true });
+  await sim.until(() => !second.present);
+  assert.deepEqual(present, [true, true]);
+});
