@@ -26,7 +26,8 @@ type Bot struct {
 	client *netsync.Client
 	random *rand.Rand
 	tick   uint64
-	hero   ecs.Entity
+	// hero is its own ghost, and level the one that holds the tiles.
+	hero, level ecs.Entity
 
 	router router
 	path   []components.Position // the next step is last
@@ -74,10 +75,12 @@ func (b *Bot) Think() {
 }
 
 func (b *Bot) plan(w *ecs.World) {
-	tiles := tilesOf(w)
-	if !b.findHero(w) || tiles == nil {
+	if !w.Alive(b.hero) || !w.Alive(b.level) {
+		b.hero, _ = first[components.Inventory](w) // Only its owner is sent an inventory.
+		b.level, _ = first[components.TileMap](w)
 		return
 	}
+	tiles := ecs.Get[components.TileMap](w, b.level)
 	at, health := *ecs.Get[components.Position](w, b.hero), *ecs.Get[components.Health](w, b.hero)
 	if health.Dead {
 		b.path, b.quarry, b.rest = b.path[:0], ecs.Entity{}, 0
@@ -114,21 +117,12 @@ func (b *Bot) plan(w *ecs.World) {
 	}
 }
 
-func (b *Bot) findHero(w *ecs.World) bool {
-	if !w.Alive(b.hero) {
-		// Only its owner is sent an inventory.
-		for e := range ecs.Each[components.Inventory](w) {
-			b.hero = e
-		}
+// first returns the first entity that has a component, and the component or nil.
+func first[T any](w *ecs.World) (ecs.Entity, *T) {
+	for e, component := range ecs.Each[T](w) {
+		return e, component
 	}
-	return w.Alive(b.hero)
-}
-
-func tilesOf(w *ecs.World) *components.TileMap {
-	for _, tiles := range ecs.Each[components.TileMap](w) {
-		return tiles
-	}
-	return nil
+	return ecs.Entity{}, nil
 }
 
 // follow returns the direction of the path's next step.
@@ -150,7 +144,7 @@ func (b *Bot) circle(w *ecs.World, at, centre components.Position) vector {
 		return vector{x: 1}
 	}
 	around := vector{-inward.y, inward.x}.times(b.spin)
-	return shunLava(at, around.plus(inward.times(way.length()-0.8)).unit().times(min(1, way.length()/2)), tilesOf(w).Under)
+	return shunLava(at, around.plus(inward.times(way.length()-0.8)).unit().times(min(1, way.length()/2)), ecs.Get[components.TileMap](w, b.level).Under)
 }
 
 // chooseQuarry picks the nearest monster in sight, or else the nearest corpse that has loot.
@@ -169,7 +163,7 @@ func (b *Bot) chooseQuarry(w *ecs.World, tiles *components.TileMap, at component
 	}
 	if best.IsZero() {
 		for e, corpse := range ecs.Each[components.Corpse](w) {
-			if !corpse.Empty {
+			if !corpse.Empty && !claimed(w, e, at) {
 				consider(e)
 			}
 		}
@@ -177,6 +171,18 @@ func (b *Bot) chooseQuarry(w *ecs.World, tiles *components.TileMap, at component
 	if best != b.quarry || best.IsZero() {
 		b.quarry, b.pursued = best, 0
 	}
+}
+
+// claimed reports whether another hero stands by a corpse, nearer to it than a bot does.
+func claimed(w *ecs.World, corpse ecs.Entity, bot components.Position) bool {
+	there := *ecs.Get[components.Position](w, corpse)
+	reach := min(armsLength, between(bot, there).length()-0.5)
+	for hero := range ecs.Each[components.Player](w) {
+		if reach > 0 && there.Within(*ecs.Get[components.Position](w, hero), reach) {
+			return true
+		}
+	}
+	return false
 }
 
 // walkable reports whether the straight line between two points is free of walls and lava.
@@ -193,7 +199,7 @@ func walkable(tiles *components.TileMap, from, to components.Position) bool {
 }
 
 func (b *Bot) loot(w *ecs.World, at components.Position) {
-	// A bot takes its time, which leaves a player the chance to get there first.
+	// Only every third plan, so that the answer to one call comes before the next is made.
 	if !ecs.Has[components.Corpse](w, b.quarry) || b.pursued%3 != 2 || !at.Within(*ecs.Get[components.Position](w, b.quarry), swordReach) {
 		return
 	}

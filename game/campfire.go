@@ -17,7 +17,7 @@ const (
 	campfireFuel = 120
 )
 
-// PlaceCampfire asks for a campfire at the caller's feet.
+// PlaceCampfire asks for a campfire in front of the caller.
 type PlaceCampfire struct{}
 
 // Campfire heals the heroes near it.
@@ -32,14 +32,17 @@ func campfires(g *netsync.Game) {
 }
 
 func buildCampfire(s *ecs.Setup) func(systems.SpawnRequest[PlaceCampfire]) ([]any, error) {
-	terrain := systems.ReadTerrain(s)
+	terrain, poses := systems.ReadTerrain(s), ecs.Read[Pose](s)
 	return func(request systems.SpawnRequest[PlaceCampfire]) ([]any, error) {
 		terrain.Refresh()
-		at := vector{y: heroRadius}.from(request.At) // In front of the hero, so that it can be seen.
-		if terrain.Under(at.X, at.Y) != components.FloorTile {
-			return nil, errors.New("a campfire needs dry ground")
+		facing := poses.Must(request.Body)
+		for _, metres := range [...]float32{1, 0} {
+			at := vector{facing.X, facing.Y}.times(metres).from(request.At)
+			if terrain.Under(at.X, at.Y) == components.FloorTile && terrain.Fits(at.X, at.Y, heroRadius) {
+				return fixture(at, Campfire{Fuel: campfireFuel}), nil
+			}
 		}
-		return fixture(at, Campfire{Fuel: campfireFuel}), nil
+		return nil, errors.New("a campfire needs dry ground")
 	}
 }
 

@@ -59,6 +59,21 @@ func tour(c *netsync.Client, step int) error {
 	return nil
 }
 
+func TestTourDoesWhatBotsDoNot(t *testing.T) {
+	sim := scenario(t, mustLoad(t, Keep), 0, 0).Start()
+	w := sim.Schedule().World()
+	var fires, rides, bolts, reports, respawns int
+	for range 400 {
+		sim.Step()
+		fires, rides, bolts = fires+count[Campfire](w), rides+count[components.Riding](w), bolts+count[Bolt](w)
+		reports += count[netsync.ClientAuthority](w)
+		respawns += len(ecs.Events[systems.Respawned](w))
+	}
+	if min(fires, rides, bolts, reports, respawns) == 0 {
+		t.Fatalf("ticks with a campfire: %d, a ride: %d, a bolt: %d, client authority: %d, a respawn: %d", fires, rides, bolts, reports, respawns)
+	}
+}
+
 // .ci/run also runs this test as WebAssembly and on arm64.
 func TestGoldenTrace(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))

@@ -28,14 +28,6 @@ func mustLoad(t testing.TB, room string) *Level {
 	return level
 }
 
-// first returns the first entity that has a component, and the component or nil.
-func first[T any](w *ecs.World) (ecs.Entity, *T) {
-	for e, component := range ecs.Each[T](w) {
-		return e, component
-	}
-	return ecs.Entity{}, nil
-}
-
 func count[T any](w *ecs.World) (n int) {
 	for range ecs.Each[T](w) {
 		n++

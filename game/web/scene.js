@@ -13,6 +13,7 @@ import { FLOOR, Level, WALL } from "./level.js";
  * @property {number} y
  * @property {{x: number, y: number} | null} server where the server last said that it is
  * @property {number} angle
+ * @property {number} length of a door's leaf, in metres
  * @property {number} phase keeps it out of step with others of its kind
  * @property {number} peer
  * @property {boolean} mine
@@ -192,8 +193,8 @@ export class Scene {
 function newThing(ghost) {
   const { Position, Health, Pose } = ghost.shown;
   return {
-    ghost, kind: "", x: Position.X, y: Position.Y, server: null, angle: 0, phase: Math.random() * 10, peer: 0, mine: false,
-    lit: false, moving: false, burning: false, liquid: FLOOR, name: "", speech: "", health: 1,
+    ghost, kind: "", x: Position.X, y: Position.Y, server: null, angle: 0, length: 1, phase: Math.random() * 10, peer: 0,
+    mine: false, lit: false, moving: false, burning: false, liquid: FLOOR, name: "", speech: "", health: 1,
     points: Health?.Points ?? 0, blows: Pose?.Blows ?? 0, movedAt: -1, hurtAt: -1, swungAt: -1,
   };
 }
@@ -205,8 +206,9 @@ function newThing(ghost) {
  */
 function placeLeaf(thing, door) {
   const sliding = door.Kind === SLIDING;
+  thing.length = sliding ? 1 - Math.abs(door.Offset) * 0.85 : 1; // The rest is inside the wall.
   const turn = sliding ? 0 : door.Offset;
-  const along = sliding ? door.Offset * 0.85 : (Math.cos(turn) - 1) / 2;
+  const along = sliding ? (1 - thing.length) / 2 : (Math.cos(turn) - 1) / 2;
   const through = Math.sin(turn) / 2;
   thing.x += door.AlongY ? through : along;
   thing.y += door.AlongY ? along : through;

@@ -1,5 +1,7 @@
 // Watching without a hero: a free camera, or one that follows somebody.
 
+import { notify } from "./hud/dom.js";
+
 /** @import { Client, Ghost } from "/haunt/haunt.js" */
 /** @import { Controls } from "./controls.js" */
 /** @import { Camera } from "./draw/camera.js" */
@@ -54,6 +56,7 @@ export class Spectator {
 
   followNext() {
     const heroes = [...this.scene.things.keys()].filter((ghost) => ghost.confirmed.Player).sort((a, b) => a.owner - b.owner);
+    if (heroes.length === 0) notify("Nobody is in sight");
     this.follow(heroes.find((ghost) => ghost.owner > (this.followed?.owner ?? 0)) ?? heroes[0] ?? null);
   }
 

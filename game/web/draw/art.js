@@ -122,13 +122,12 @@ llYSSSSSSSw
 llYsssssss.
 ..y........`,
   remains: `
-.....BBBB.....
-....BBBBBB....
-....BkBBkB..B.
-.B..bBBBBb.Bb.
-.bB..BbBb.Bb..
-..bBb....Bb...
-.BbrrbBBbrrbB.`,
+.BBBB.........
+BBBBBB..B.B.B.
+BkBkBb..b.b.b.
+BBBBbb.bBBBBBb
+.BbB....b.b.b.
+..rrrrrrrrrr..`,
   purse: `
 ..LlL..
 ...y...

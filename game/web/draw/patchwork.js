@@ -3,8 +3,8 @@
 /** @import { Level } from "../level.js" */
 /** @import { Box } from "./camera.js" */
 
-/** Painting stops for the frame after this long, so that a teleport does not stall input and the link. */
-const BUDGET_MS = 8;
+/** Painting takes as long as the rest of a frame, and at most this, so that a teleport does not stall the link. */
+const LONGEST_MS = 80;
 
 /**
  * Calls visit for each square of `side` tiles that a box touches.
@@ -21,6 +21,7 @@ export function eachSquare(box, side, visit) {
 export class Patchwork {
   /** @type {Map<number, HTMLCanvasElement>} by the index of their first tile */
   squares = new Map();
+  finishedAt = 0;
 
   /**
    * @param {Level} level
@@ -45,11 +46,12 @@ export class Patchwork {
       if (!level.contains(x, y) || squares.has(y * level.width + x)) return;
       missing.push({ x, y, distance: Math.hypot(2 * x + side - left - right, 2 * y + side - top - bottom) });
     });
-    const deadline = performance.now() + BUDGET_MS;
+    const deadline = performance.now() + Math.min(performance.now() - this.finishedAt, LONGEST_MS);
     for (const { x, y } of missing.sort((a, b) => a.distance - b.distance)) {
       squares.set(y * level.width + x, this.paint(x, y));
       if (performance.now() > deadline) break;
     }
+    this.finishedAt = performance.now();
   }
 
   /**

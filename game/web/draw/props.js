@@ -65,7 +65,7 @@ const DOOR_HEIGHT = 11;
  * @param {Thing} thing
  */
 function drawDoor(context, thing) {
-  const half = TILE / 2;
+  const half = (thing.length * TILE) / 2;
   const iron = thing.kind === "gate";
   for (let slice = 0; slice <= DOOR_HEIGHT; slice++) {
     context.save();
@@ -148,7 +148,9 @@ export const PROPS = {
   corpse: {
     flat: true,
     body(context, thing) {
+      context.globalAlpha = thing.lit ? 1 : 0.5;
       stand(context, sprite("remains"), 0, FEET);
+      context.globalAlpha = 1;
       if (thing.lit) stand(context, sprite("purse"), 6, FEET + 2);
     },
     glow: drawGlint,
