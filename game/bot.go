@@ -50,7 +50,7 @@ func NewBot(client *netsync.Client, seed uint64) *Bot {
 func (b *Bot) Think() {
 	w := b.client.World()
 	b.tick++
-	if b.tick%planEvery == 0 && b.client.Synced() {
+	if (b.tick%planEvery == 0 || !w.Alive(b.hero)) && b.client.Synced() {
 		b.plan(w)
 	}
 	at := ecs.Get[components.Position](w, b.hero)
@@ -78,14 +78,16 @@ func (b *Bot) plan(w *ecs.World) {
 	if !w.Alive(b.hero) || !w.Alive(b.level) {
 		b.hero, _ = first[components.Inventory](w) // Only its owner is sent an inventory.
 		b.level, _ = first[components.TileMap](w)
-		return
 	}
 	tiles := ecs.Get[components.TileMap](w, b.level)
+	if tiles == nil || b.hero.IsZero() {
+		return
+	}
 	at, health := *ecs.Get[components.Position](w, b.hero), *ecs.Get[components.Health](w, b.hero)
 	if health.Dead {
 		b.path, b.quarry, b.rest = b.path[:0], ecs.Entity{}, 0
 		if b.dead++; b.dead%4 == 0 {
-			b.client.Call(systems.Respawn{})
+			b.call(ecs.Entity{}, systems.Respawn{})
 		}
 		return
 	}
@@ -115,6 +117,11 @@ func (b *Bot) plan(w *ecs.World) {
 			b.path = b.router.way(b.path[:0], tiles, b.random.IntN(n))
 		}
 	}
+}
+
+// call makes a call, on a ghost unless that is zero.
+func (b *Bot) call(on ecs.Entity, args any) {
+	_ = b.client.CallOn(on, args) // It fails if the ghost or the connection has gone, which the next plan sees.
 }
 
 // first returns the first entity that has a component, and the component or nil.
@@ -205,9 +212,9 @@ func (b *Bot) loot(w *ecs.World, at components.Position) {
 	}
 	panel := ecs.Get[components.LootPanel](w, b.hero)
 	if panel == nil || panel.Corpse != b.quarry {
-		b.client.CallOn(b.quarry, systems.BeginLoot{})
+		b.call(b.quarry, systems.BeginLoot{})
 	} else if slot := slices.IndexFunc(panel.Items, func(item components.Item) bool { return item != "" }); slot >= 0 {
-		b.client.CallOn(b.quarry, systems.TakeItem{Slot: int32(slot), Item: panel.Items[slot]})
+		b.call(b.quarry, systems.TakeItem{Slot: int32(slot), Item: panel.Items[slot]})
 	}
 }
 
@@ -218,12 +225,12 @@ func (b *Bot) mend(w *ecs.World, health components.Health) {
 	switch {
 	case b.tick%(5*planEvery) != 0: // The answer to the last call may still be on its way.
 	case hurt && slices.Contains(pack.Items, potion):
-		b.client.CallOn(b.hero, UseItem{potion})
+		b.call(b.hero, UseItem{potion})
 	case hurt && b.quarry.IsZero() && b.rest == 0:
-		b.client.Call(PlaceCampfire{})
+		b.call(ecs.Entity{}, PlaceCampfire{})
 		b.rest, b.camp = 30, b.before
 	case pack.Full() && junk >= 0:
-		b.client.CallOn(b.hero, UseItem{pack.Items[junk]})
+		b.call(b.hero, UseItem{pack.Items[junk]})
 	}
 }
 
@@ -237,7 +244,7 @@ func (b *Bot) openDoor(w *ecs.World, at components.Position) bool {
 			continue
 		}
 		if !door.Open {
-			b.client.CallOn(e, systems.UseDoor{Action: systems.OpenDoor})
+			b.call(e, systems.UseDoor{Action: systems.OpenDoor})
 		}
 		return true
 	}
