@@ -50,7 +50,7 @@ func (d *demo) AfterApply() (err error) {
 }
 
 // MarshalBinary gives a recording the text of --map, or nothing for the built-in map.
-func (d *demo) MarshalBinary() ([]byte, error) { return []byte(d.mapText.String()), nil }
+func (d *demo) MarshalBinary() ([]byte, error) { return d.mapText.Bytes(), nil }
 
 // UnmarshalBinary loads a recording's map.
 func (d *demo) UnmarshalBinary(text []byte) (err error) {

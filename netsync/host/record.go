@@ -1,6 +1,7 @@
 package host
 
 import (
+	"encoding"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +14,7 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 
 	"github.com/haunt/haunt/netsync"
+	"github.com/haunt/haunt/netsync/internal/codec"
 )
 
 // A recording's notes are its room's name, and each setting under its own.
@@ -22,8 +24,8 @@ const (
 )
 
 // Recorded keeps a setting that the game's definition depends on, such as a map, in each recording.
-// The replay command restores it before it defines the game. It is stored with msgpack, which uses
-// MarshalBinary and UnmarshalBinary if the pointer has them.
+// The replay command restores it before it defines the game. It is stored with the pointer's
+// MarshalBinary and UnmarshalBinary if it has both, and otherwise with msgpack.
 func Recorded(name string, pointer any) Option {
 	return Configure(func(c *Config) {
 		if c.settings == nil {
@@ -31,6 +33,26 @@ func Recorded(name string, pointer any) Option {
 		}
 		c.settings[name] = pointer
 	})
+}
+
+// selfEncoding is kept from msgpack, which would zero the value instead of unmarshalling nil bytes.
+type selfEncoding interface {
+	encoding.BinaryMarshaler
+	encoding.BinaryUnmarshaler
+}
+
+func encodeSetting(pointer any) ([]byte, error) {
+	if own, ok := pointer.(selfEncoding); ok {
+		return own.MarshalBinary()
+	}
+	return msgpack.Marshal(pointer)
+}
+
+func decodeSetting(data []byte, pointer any) error {
+	if own, ok := pointer.(selfEncoding); ok {
+		return own.UnmarshalBinary(data)
+	}
+	return codec.Unmarshal(data, pointer)
 }
 
 // recordings names a host's recordings, one for each time that a room opens.
@@ -53,7 +75,7 @@ func reserveRecordings(config *Config) (*recordings, error) {
 	rs := &recordings{path: config.Record, notes: map[string][]byte{}, reserved: true, count: map[string]int{}}
 	for name, pointer := range config.settings {
 		var err error
-		if rs.notes[settingNote+name], err = msgpack.Marshal(pointer); err != nil {
+		if rs.notes[settingNote+name], err = encodeSetting(pointer); err != nil {
 			return nil, fmt.Errorf("host: recording the setting %s: %w", name, err)
 		}
 	}

@@ -29,10 +29,13 @@ const STYLE = `
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Node} parent
  * @param {Tag} tag
- * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
+ * @param {object} properties
+ * @returns {HTMLElementTagNameMap[Tag]}
  */
 function add(parent, tag, properties = {}) {
-  return parent.appendChild(Object.assign(document.createElement(tag), properties));
+  const element = parent.appendChild(document.createElement(tag));
+  Object.assign(element, properties);
+  return element;
 }
 
 class Bar {
@@ -57,12 +60,17 @@ class Bar {
     );
     this.time = add(row, "span", { id: "time" });
     this.slider = add(panel, "input", { id: "seek", type: "range", ariaLabel: "Tick", oninput: () => (this.dragging = true) });
-    this.slider.onchange = () => this.send({ tick: this.slider.valueAsNumber }).finally(() => (this.dragging = false));
+    this.slider.onchange = () => void this.seek();
     this.note = add(panel, "p", { id: "note", role: "status" });
 
     // A press here is not for the game, and the game's keys must not go on to work these controls.
     for (const type of ["pointerdown", "mousedown", "click", "keydown"]) host.addEventListener(type, (event) => event.stopPropagation());
     host.addEventListener("pointerup", () => setTimeout(() => /** @type {HTMLElement | null} */ (root.activeElement)?.blur()));
+  }
+
+  async seek() {
+    await this.send({ tick: this.slider.valueAsNumber });
+    this.dragging = false;
   }
 
   toggle() {

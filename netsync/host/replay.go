@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/haunt/haunt/netsync"
-	"github.com/haunt/haunt/netsync/internal/codec"
 )
 
 // spectatorBudget is far above a player's, because a spectator sees the whole world.
@@ -65,7 +64,7 @@ func (p *program) openReplay(file *os.File) (*replay, error) {
 	}
 	for name, pointer := range p.config().settings {
 		if data, kept := recording.Notes[settingNote+name]; kept {
-			if err := codec.Unmarshal(data, pointer); err != nil {
+			if err := decodeSetting(data, pointer); err != nil {
 				return nil, fmt.Errorf("the recording's setting %s does not suit this game: %w", name, err)
 			}
 		}

@@ -78,6 +78,30 @@ func TestEachRoomGetsARecordingOfItsOwnDefinition(t *testing.T) {
 	}
 }
 
+func TestRecordedSettingComesBack(t *testing.T) {
+	t.Parallel()
+	sized := func(size int32) []Option {
+		return []Option{Recorded("size", &size), Configure(func(c *Config) {
+			rock := Rock{size}
+			c.Rooms = func(string) (RoomConfig, bool) {
+				return RoomConfig{Define: func(g *netsync.Game) { define(g); g.Start(func(w *ecs.World) { w.Spawn(rock) }) }}, true
+			}
+		})}
+	}
+	file := filepath.Join(t.TempDir(), "run.rec")
+	r, stop := start(t, []string{"--record", file, "--no-webrtc"}, sized(7)...)
+	r.join(client.Config{})
+	if err := stop(); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := replayed(t, []string{file, "--verify"}, sized(1)...); err != nil {
+		t.Error(err)
+	}
+	if _, err := replayed(t, []string{file, "--verify"}, sized(1)[1]); err == nil {
+		t.Error("it verifies without the setting")
+	}
+}
+
 func TestRecordingNeverReplacesAFile(t *testing.T) {
 	t.Parallel()
 	file := filepath.Join(t.TempDir(), "run.rec")
