@@ -63,6 +63,9 @@ func TestEveryBotInACrowdGetsSnapshots(t *testing.T) {
 		players = append(players, addBot(sim, nettest.Link{}, uint64(i)))
 		sim.Step()
 	}
+	for _, player := range players {
+		sim.RunUntil(player.Synced) // A bot has nowhere to go until the map has come.
+	}
 	before := make([]uint64, len(players))
 	for i, player := range players {
 		before[i] = player.Stats().Snapshots

@@ -154,7 +154,7 @@ func TestBrowserSpectatesWhatPlayersPredict(t *testing.T) {
 ##############`)
 	ada := play(browser, url, "Ada")
 	watcher := browser.Open(url + "/?spectate")
-	watcher.Wait(figure("Ada") + ` && !game.scene.hero`)
+	watcher.Wait(figure("Ada") + ` && !game.scene.hero && ` + hidden("#status"))
 	watcher.Press("KeyF")
 	watcher.Wait(says("#link", "following Ada"))
 
