@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -20,6 +21,9 @@ import (
 
 // TestMain lets the tests run their own binary as the command.
 func TestMain(m *testing.M) {
+	if size, err := strconv.Atoi(os.Getenv("HAUNT_TEST_AS_BARE_PION")); err == nil {
+		panic(serveBarePion(size))
+	}
 	if os.Getenv("HAUNT_TEST_AS_COMMAND") != "" {
 		main()
 		return
@@ -27,7 +31,7 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func haunt(t *testing.T, args ...string) (cmd *exec.Cmd, stderr *bytes.Buffer) {
+func haunt(t testing.TB, args ...string) (cmd *exec.Cmd, stderr *bytes.Buffer) {
 	t.Helper()
 	self, err := os.Executable()
 	if err != nil {
@@ -38,12 +42,12 @@ func haunt(t *testing.T, args ...string) (cmd *exec.Cmd, stderr *bytes.Buffer) {
 	return cmd, stderr
 }
 
-func startDemo(t *testing.T) (url string, stop func(os.Signal)) {
+func startDemo(t testing.TB, flags ...string) (url string, stop func(os.Signal)) {
 	t.Helper()
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows cannot signal another process")
 	}
-	demo, stderr := haunt(t, "demo", "--listen", "127.0.0.1:0")
+	demo, stderr := haunt(t, append([]string{"demo", "--listen", "127.0.0.1:0"}, flags...)...)
 	stdout, err := demo.StdoutPipe()
 	if err != nil {
 		t.Fatal(err)
