@@ -37,9 +37,6 @@ func (p *Peer) Viewpoint() Viewpoint {
 	return described
 }
 
-// InScope reports whether an entity was in the peer's scope in the last tick.
-func (p *Peer) InScope(e ecs.Entity) bool { return p.Playing() && p.table.Number(e) != 0 }
-
 // centreSource follows the choice that aim makes.
 func (p *Peer) centreSource() string {
 	store, state, aside := p.server.store, p.state(), ""

@@ -105,7 +105,7 @@ func TestExplainNamesWhatHidesAnEntity(t *testing.T) {
 	}
 	for _, e := range w.Entities() {
 		id, _ := sim.Server().IDs().NetID(e)
-		if _, err := player.ByNetID(id); (err == nil) != peer.Explain(e).Visible || (err == nil) != peer.InScope(e) {
+		if _, err := player.ByNetID(id); (err == nil) != peer.Explain(e).Visible || (err == nil) != slices.Contains(peer.Scope(), e) {
 			t.Errorf("%v: the client says %v, and the server %+v", e, err, peer.Explain(e))
 		}
 	}

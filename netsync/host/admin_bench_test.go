@@ -53,14 +53,16 @@ func BenchmarkInspect100000EntitiesAnd1000Peers(b *testing.B) {
 	handler := a.Handler(nil)
 	for _, path := range []string{"peers?sort=loss", "entities?filter=", "entities?filter=Position.X>9", "entities?filter=in:scope", "map?plane=xy"} {
 		b.Run(path, func(b *testing.B) {
-			room.held = 0
+			least := time.Hour
 			for b.Loop() {
+				room.held = 0
 				status, body := askAdmin(handler, "GET /api/"+path+"&room=main&peer=500")
 				if b.ReportMetric(float64(len(body))/1000, "kB"); status != http.StatusOK {
 					b.Fatal(body)
 				}
+				least = min(least, room.held)
 			}
-			b.ReportMetric(room.held.Seconds()*1000/float64(b.N), "room-ms/op")
+			b.ReportMetric(least.Seconds()*1000, "least-room-ms")
 		})
 	}
 }

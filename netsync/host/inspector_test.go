@@ -42,8 +42,11 @@ func TestInspectorInChromium(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	playing := make(chan error)
-	go func() { playing <- conn.Run(t.Context(), func() { _ = conn.Call(Earn{}) }) }()
+	playing := make(chan struct{})
+	go func() {
+		defer close(playing)
+		_ = conn.Run(t.Context(), func() { _ = conn.Call(Earn{}) })
+	}()
 	t.Cleanup(func() { <-playing })
 	room := r.Rooms()[0]
 	r.until("the peer has joined", func() (joined bool) {

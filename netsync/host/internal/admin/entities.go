@@ -27,8 +27,22 @@ func parseEntity(text string) (e ecs.Entity, ok bool) {
 	return ecs.EntityFromBits(generation<<32 | index), prefixed && badIndex == nil && badGeneration == nil
 }
 
-// inScope is false for a nil peer.
-func inScope(p *netsync.Peer, e ecs.Entity) bool { return p != nil && p.InScope(e) }
+// scope holds a peer's entities by index, since it is asked about every entity in the world.
+type scope []ecs.Entity
+
+// scopeOf gives a nil peer an empty scope.
+func scopeOf(p *netsync.Peer) (s scope) {
+	if p == nil {
+		return nil
+	}
+	for _, e := range p.Scope() {
+		s = append(s, make(scope, max(e.Index()+1-len(s), 0))...)
+		s[e.Index()] = e
+	}
+	return s
+}
+
+func (s scope) has(e ecs.Entity) bool { return !e.IsZero() && e.Index() < len(s) && s[e.Index()] == e }
 
 type entityRow struct {
 	ID         entityID          `json:"id"`
@@ -39,8 +53,8 @@ type entityRow struct {
 	InScope    bool              `json:"inScope"`
 }
 
-func describeEntity(s *netsync.Server, p *netsync.Peer, e ecs.Entity) entityRow {
-	row := entityRow{ID: entityID(e), Components: []string{}, InScope: inScope(p, e)}
+func describeEntity(s *netsync.Server, seen scope, e ecs.Entity) entityRow {
+	row := entityRow{ID: entityID(e), Components: []string{}, InScope: seen.has(e)}
 	if at, ok := s.Position(e); ok {
 		row.Position = &at
 	}
@@ -86,9 +100,10 @@ func (w *Watch) serveEntities(ctx context.Context, query url.Values) (any, error
 	rows := page[entityRow]{found.Total, found.Offset, found.Size, []entityRow{}}
 	return &rows, w.look(ctx, func(s *netsync.Server) error {
 		p, err := chosenPeer(s, query)
+		seen := scopeOf(p)
 		for _, e := range found.Rows {
 			if s.World().Alive(e) {
-				rows.Rows = append(rows.Rows, describeEntity(s, p, e))
+				rows.Rows = append(rows.Rows, describeEntity(s, seen, e))
 			}
 		}
 		return err
@@ -132,7 +147,7 @@ func (w *Watch) serveEntity(ctx context.Context, query url.Values) (any, error) 
 		} else if query.Get("peer") != "" {
 			detail.Causes = append(detail.Causes, cause{"not-playing", "That peer is not playing in this room."})
 		}
-		detail.entityRow, detail.Alive, detail.Visible = describeEntity(s, p, e), s.World().Alive(e), explanation.Visible
+		detail.entityRow, detail.Alive, detail.Visible = describeEntity(s, scopeOf(p), e), s.World().Alive(e), explanation.Visible
 		for _, c := range explanation.Causes {
 			detail.Causes = append(detail.Causes, cause(c))
 		}

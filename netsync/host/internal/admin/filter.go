@@ -75,12 +75,12 @@ func (f filter) search(s *netsync.Server, p *netsync.Peer) ([]ecs.Entity, error)
 	if p == nil && slices.ContainsFunc(f, func(t term) bool { return t.scope }) {
 		return nil, badRequest("in:scope needs a chosen peer")
 	}
-	matches := make([]ecs.Entity, 0, s.World().Len())
+	matches, seen := make([]ecs.Entity, 0, s.World().Len()), scopeOf(p)
 	tests := make([]func(row int) bool, len(f))
 	for entities, columns := range s.World().Columns() {
 		for i := range f {
 			var err error
-			if tests[i], err = f[i].bind(p, entities, columns); err != nil {
+			if tests[i], err = f[i].bind(seen, entities, columns); err != nil {
 				return nil, err
 			}
 		}
@@ -98,12 +98,12 @@ func (f filter) search(s *netsync.Server, p *netsync.Peer) ([]ecs.Entity, error)
 }
 
 // bind makes the term's test for entities that have the same components.
-func (t *term) bind(p *netsync.Peer, entities []ecs.Entity, columns []reflect.Value) (func(row int) bool, error) {
+func (t *term) bind(seen scope, entities []ecs.Entity, columns []reflect.Value) (func(row int) bool, error) {
 	switch {
 	case t.entity != nil:
 		return func(row int) bool { return entities[row] == *t.entity }, nil
 	case t.scope:
-		return func(row int) bool { return p.InScope(entities[row]) }, nil
+		return func(row int) bool { return seen.has(entities[row]) }, nil
 	}
 	at := slices.IndexFunc(columns, func(column reflect.Value) bool {
 		return strings.EqualFold(shortName(column.Type().Elem()), t.component)

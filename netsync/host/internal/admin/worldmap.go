@@ -71,18 +71,18 @@ func (w *Watch) serveMap(ctx context.Context, query url.Values) (any, error) {
 		return nil, err
 	}
 	m := worldMap{View: view, Grid: gridCells, Dots: []dot{}, Cells: [][4]int{}, Scopes: []circle{}}
-	var dots []dot
+	dots := make([]dot, 0, w.likelyEntities())
 	err = w.look(ctx, func(s *netsync.Server) error {
 		chosen, err := chosenPeer(s, query)
 		if err != nil {
 			return err
 		}
-		dots = make([]dot, 0, s.World().Len())
+		seen := scopeOf(chosen)
 		for entities := range s.World().Columns() {
 			for _, e := range entities {
 				if at, ok := s.Position(e); ok {
 					m.Deep = m.Deep || at[2] != 0
-					dots = append(dots, dot{entityID(e), at[axes[0]], at[axes[1]], inScope(chosen, e)})
+					dots = append(dots, dot{entityID(e), at[axes[0]], at[axes[1]], seen.has(e)})
 				}
 			}
 		}
@@ -100,6 +100,13 @@ func (w *Watch) serveMap(ctx context.Context, query url.Values) (any, error) {
 	})
 	m.lay(dots) // off the room's goroutine
 	return m, err
+}
+
+// likelyEntities lets a request allocate before it holds up the room.
+func (w *Watch) likelyEntities() int {
+	w.admin.mu.Lock()
+	defer w.admin.mu.Unlock()
+	return w.summary.Entities * 9 / 8
 }
 
 func parseView(text string) (view box, err error) {
