@@ -1,0 +1,105 @@
+// Package exampletest runs a game's program as a user would, for this project's tests.
+package exampletest
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+)
+
+const asProgram = "HAUNT_TEST_AS_EXAMPLE"
+
+// Main is the body of a TestMain whose binary [Serve] starts as the program.
+func Main(m *testing.M, main func()) {
+	if os.Getenv(asProgram) != "" {
+		main()
+		return
+	}
+	m.Run()
+}
+
+// Program is a running server, which is interrupted when its test ends and must then stop cleanly.
+type Program struct {
+	// URL is the first line that it printed.
+	URL   string
+	Stdin io.Writer
+
+	t      testing.TB
+	stdout *bufio.Scanner
+}
+
+// Serve runs the main function that was given to [Main], on a free port.
+func Serve(t testing.TB, args ...string) *Program {
+	t.Helper()
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return ServeBinary(t, self, args...)
+}
+
+// ServeBinary runs a program on a free port, in an empty directory.
+func ServeBinary(t testing.TB, path string, args ...string) *Program {
+	t.Helper()
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows cannot interrupt another process")
+	}
+	// The limit ends a wait for a line that never comes.
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
+	t.Cleanup(cancel)
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, path, append([]string{"--listen", "127.0.0.1:0"}, args...)...)
+	cmd.Env, cmd.Dir, cmd.Stderr = append(os.Environ(), asProgram+"=1"), t.TempDir(), &stderr
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	stdout, err := cmd.StdoutPipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		_ = cmd.Process.Signal(os.Interrupt) // If it has ended, Wait says how.
+		if err := cmd.Wait(); err != nil || t.Failed() {
+			t.Errorf("the program ended with %v, and had logged:\n%s", err, &stderr)
+		}
+	})
+	p := &Program{Stdin: stdin, t: t, stdout: bufio.NewScanner(stdout)}
+	p.URL = p.WaitLine("http")
+	return p
+}
+
+// WaitLine returns the next line of standard output that holds the text.
+func (p *Program) WaitLine(text string) string {
+	p.t.Helper()
+	for p.stdout.Scan() {
+		if strings.Contains(p.stdout.Text(), text) {
+			return p.stdout.Text()
+		}
+	}
+	p.t.Fatalf("the program did not print %q", text)
+	return ""
+}
+
+// Go runs the go command in a directory, offline and with further environment, and returns its output.
+func Go(t testing.TB, dir string, env []string, args ...string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), "go", args...)
+	cmd.Dir = dir
+	cmd.Env = append(append(cmd.Environ(), "GOPROXY=off", "GOWORK=off"), env...)
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("go %s: %v\n%s", strings.Join(args, " "), err, output)
+	}
+	return string(output)
+}
