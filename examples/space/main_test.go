@@ -1,0 +1,55 @@
+package main
+
+import (
+	"math"
+	"testing"
+	"time"
+
+	"github.com/haunt/haunt/ecs"
+	"github.com/haunt/haunt/internal/browsertest"
+	"github.com/haunt/haunt/internal/exampletest"
+	"github.com/haunt/haunt/netsync/nettest"
+)
+
+func TestMain(m *testing.M) { exampletest.Main(m, main) }
+
+func shipsIn(w *ecs.World) (ships []Point) {
+	for e := range ecs.Each[Ship](w) {
+		ships = append(ships, *ecs.Get[Point](w, e))
+	}
+	return ships
+}
+
+func TestScopeIsASphere(t *testing.T) {
+	sim := nettest.New(t, define)
+	link := nettest.Link{RTT: 100 * time.Millisecond, Loss: 0.05}
+	flier, stayer := sim.Join(link), sim.Join(link)
+	sim.RunUntil(func() bool { return len(shipsIn(stayer.World())) == 2 })
+
+	flier.SetInput(Thrust{Z: 1})
+	sim.Run(4 * time.Second)
+	flier.SetInput(Thrust{})
+	sim.AssertConverged()
+	if ships := shipsIn(stayer.World()); len(ships) != 1 {
+		t.Errorf("a ship that left along Z alone is still seen: %v", ships)
+	}
+	centre, want := shipsIn(flier.World())[0], 0
+	for _, p := range ecs.Each[Point](sim.World()) {
+		if math.Hypot(math.Hypot(float64(p.X-centre.X), float64(p.Y-centre.Y)), float64(p.Z-centre.Z)) <= sight {
+			want++
+		}
+	}
+	if got := flier.Stats().Ghosts; got != want || want < 50 {
+		t.Errorf("the flier has %d ghosts, and %d things are in sight", got, want)
+	}
+
+	flier.Close()
+	sim.RunUntil(func() bool { return len(shipsIn(sim.World())) == 1 })
+}
+
+func TestPageFlies(t *testing.T) {
+	page := browsertest.Start(t).Open(exampletest.Serve(t).URL)
+	page.Wait(`/^\d\d in sight at Z = 0$/.test(document.querySelector("output").value)`)
+	page.KeyDown("KeyW")
+	page.Wait(`document.querySelector("output").value.split("=")[1] > 10`)
+}
