@@ -1,0 +1,60 @@
+//go:build !js
+
+package main
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/haunt/haunt/internal/browsertest"
+	"github.com/haunt/haunt/internal/exampletest"
+)
+
+func TestMain(m *testing.M) { exampletest.Main(m, main) }
+
+func goForWasm(t *testing.T, args ...string) string {
+	t.Helper()
+	return exampletest.Go(t, ".", []string{"GOOS=js", "GOARCH=wasm"}, args...)
+}
+
+func TestWasmClientLeavesOutNetHTTP(t *testing.T) {
+	imports := strings.Fields(goForWasm(t, "list", "-deps", "."))
+	if !slices.Contains(imports, "github.com/haunt/haunt/netsync/rtc") {
+		t.Fatalf("the client does not import the WebRTC transport: %v", imports)
+	}
+	if slices.Contains(imports, "net/http") {
+		t.Error("the client imports net/http, which adds megabytes to it")
+	}
+}
+
+// watchPucks keeps the X at which each colour was last drawn, and the most that the prediction has led by.
+const watchPucks = `
+	window.drawn = { lead: 0 };
+	CanvasRenderingContext2D.prototype.arc = function (x) {
+		drawn[{ "#ffa500": "predicted", "#d3d3d3": "confirmed", "#008080": "other" }[this.fillStyle]] = x;
+		if (this.fillStyle === "#ffa500") drawn.lead = Math.max(drawn.lead, x - drawn.confirmed);
+	}; 0`
+
+func TestWasmClientPlays(t *testing.T) {
+	browsertest.Chromium(t)
+	binary := filepath.Join(t.TempDir(), "game.wasm")
+	goForWasm(t, "build", "-ldflags=-s", "-o", binary, ".")
+	browser, url := browsertest.Start(t), exampletest.Serve(t, "--wasm", binary, "--lag", "200ms").URL
+	open := func() *browsertest.Page {
+		// On a busy machine WebRTC may lose the race against the fallback.
+		page := browser.Open(url + "?transport=webrtc")
+		page.Run(watchPucks)
+		page.Wait(`drawn.predicted === 100 && document.getElementById("status").textContent.startsWith("webrtc")`)
+		return page
+	}
+	mover, watcher := open(), open()
+	watcher.Wait("drawn.other === 100")
+
+	mover.KeyDown("ArrowRight")
+	mover.Wait("drawn.lead > 20 && drawn.confirmed > 200")
+	watcher.Wait("drawn.other > 200")
+	mover.KeyUp("ArrowRight")
+	mover.Wait("drawn.predicted === drawn.confirmed")
+}
