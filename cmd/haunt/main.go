@@ -68,6 +68,7 @@ func (d *demo) options() []host.Option {
 	keeps := regexp.MustCompile(`^` + game.Keep + `(-[1-9][0-9]?)?$`) // Further ones open as the first fills.
 	return []host.Option{
 		host.ServeAs("demo", "Serve Cinder Keep and its page, and print the URL."),
+		host.Command("new", "Write a small game to start from.", &newCommand{}),
 		host.Flags(d),
 		host.Recorded("map", d),
 		host.Page(game.Page()),

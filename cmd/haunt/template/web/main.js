@@ -1,0 +1,71 @@
+// The host serves this module. It learns the game from the server, so everything has its Go name.
+import { connect } from "/haunt/haunt.js";
+
+// As in game.go.
+const FIELD_SIZE = 20;
+const STRIDE = 0.25;
+
+const canvas = /** @type {HTMLCanvasElement} */ (document.querySelector("canvas"));
+const notice = /** @type {HTMLOutputElement} */ (document.querySelector("output"));
+const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+
+const client = await connect({ name: new URLSearchParams(location.search).get("name") ?? "" }).catch((reason) => {
+  notice.value = reason.message;
+  throw reason;
+});
+notice.value = "";
+client.on("status", (status) => (notice.value = status === "connected" ? "" : status));
+client.on("close", (reason) => (notice.value = reason.message));
+client.on("refused", (refusal) => (notice.value = refusal.reason || refusal.message));
+
+// Input is what a player holds down.
+/** @type {Set<string>} */
+const held = new Set();
+/** @type {(less: string, more: string) => number} */
+const axis = (less, more) => Number(held.has(more)) - Number(held.has(less));
+const steer = () => client.setInput("Steer", { X: axis("ArrowLeft", "ArrowRight"), Y: axis("ArrowUp", "ArrowDown") });
+addEventListener("keydown", ({ code }) => (held.add(code), steer()));
+addEventListener("keyup", ({ code }) => (held.delete(code), steer()));
+addEventListener("blur", () => (held.clear(), steer()));
+
+// A call is something that happens once.
+canvas.addEventListener("click", ({ offsetX, offsetY }) => {
+  const metres = FIELD_SIZE / canvas.clientWidth;
+  notice.value = "";
+  client.call("Leap", { X: offsetX * metres, Y: offsetY * metres });
+});
+
+// The same step as the system "walk", so that your own body answers at once.
+/** @param {number} metres */
+const onField = (metres) => Math.min(Math.max(metres, 0), FIELD_SIZE);
+client.predict(({ Position }, { Steer }) => {
+  Position.X = onField(Position.X + Math.fround(Steer.X * STRIDE));
+  Position.Y = onField(Position.Y + Math.fround(Steer.Y * STRIDE));
+});
+
+const PIXELS = canvas.width / FIELD_SIZE;
+
+/**
+ * @param {{X: number, Y: number}} at
+ * @param {number} radius in metres
+ * @param {string} colour
+ * @param {string} [label]
+ */
+function drawDisc({ X, Y }, radius, colour, label = "") {
+  pen.fillStyle = colour;
+  pen.beginPath();
+  pen.arc(X * PIXELS, Y * PIXELS, radius * PIXELS, 0, 2 * Math.PI);
+  pen.fill();
+  pen.fillText(label, X * PIXELS, (Y - radius) * PIXELS - 8);
+}
+
+requestAnimationFrame(function draw() {
+  pen.reset();
+  pen.font = "20px system-ui, sans-serif";
+  pen.textAlign = "center";
+  for (const { shown, mine } of client.ghosts.values()) {
+    if (shown.Coin) drawDisc(shown.Position, 0.3, "gold");
+    if (shown.Purse) drawDisc(shown.Position, 0.7, mine ? "coral" : "skyblue", `${shown.Name.Text}: ${shown.Purse.Coins}`);
+  }
+  requestAnimationFrame(draw);
+});
