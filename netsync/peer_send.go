@@ -23,6 +23,7 @@ type sending struct {
 	datagrams [][]byte
 	ready     int
 	order     uint64 // sorts this tick's peers by their baselines
+	alone     bool   // no other has its place in that order
 	// book is in the client's slot bookSlot. Another goes to the other slot.
 	book                *delta.Book
 	bookSlot            uint8
@@ -68,6 +69,7 @@ func (p *Peer) prepare(w *replica.Worker) {
 	}
 	// State and messages may each have half of the budget, and what the other leaves.
 	allowance := p.allowance()
+	w.Alone = p.alone
 	pieces := t.Pack(w, p.book, allowance-min(p.link.Unsent(), allowance/2), p.queueParcel)
 	p.records += uint64(t.Records)
 	p.assemble(pieces, allowance, p.server.world.Tick())

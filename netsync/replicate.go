@@ -164,6 +164,9 @@ func (s *Server) group() {
 		p.order = s.store.Region(&p.viewpoint)<<16 | newer%256<<8 | older%256
 	}
 	slices.SortFunc(s.playing, byOrder)
+	for i, p := range s.playing {
+		p.alone = (i == 0 || s.playing[i-1].order != p.order) && (i+1 == len(s.playing) || s.playing[i+1].order != p.order)
+	}
 }
 
 // aim sets a peer's viewpoint from its state in the world.

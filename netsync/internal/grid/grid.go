@@ -166,18 +166,19 @@ func (g *Grid) All(cells []*Cell) []*Cell {
 	return cells
 }
 
-// Move gives the entry with the id, if there is one, a new point.
-func (g *Grid) Move(id uint32, to Point) {
+// Move gives the entry with the id, if there is one, a new point, and returns the square of the distance.
+func (g *Grid) Move(id uint32, to Point) (squaredDistance float64) {
 	if int(id) >= len(g.places) || g.places[id].cell == nil {
-		return
+		return 0
 	}
 	p := &g.places[id]
 	entry := &p.cell.Entries[p.at]
-	if p.key == keyOf(g.axis(to.X), g.axis(to.Y), g.axis(to.Z)) {
+	if squaredDistance = entry.SquaredDistance(to); p.key == keyOf(g.axis(to.X), g.axis(to.Y), g.axis(to.Z)) {
 		entry.Point = to
 	} else {
 		g.Set(Entry{to, id, entry.Group})
 	}
+	return squaredDistance
 }
 
 // Region is the place, along a Z-order curve, of the square of four by four cells that holds a

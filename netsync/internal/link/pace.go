@@ -153,7 +153,8 @@ func (p *Pace) adapt(rounds float64, round, now time.Duration) {
 	case p.Loss > 0.6 && p.Rate > 4*delivery:
 		// A policer drops without queueing. Only loss far above any random level is taken for one.
 		p.Rate *= 1 - float64(0.2*rounds)
-	case now-p.limitedAt > round:
+	case now-p.limitedAt > round && (p.Rate >= startRate || now < p.waryUntil):
+		// Only need shows what the path can carry. Without it, the rate returns just to where it began.
 	case p.delay.excess() < tolerance/2 && now >= p.waryUntil:
 		p.Rate *= 1 + float64(fastGrowth*rounds)
 	default:

@@ -17,8 +17,12 @@ type index struct {
 	// global holds the entities that distance does not hide.
 	global []grid.Entry
 	owned  map[components.PeerID][]*entity // by NetID
-	// In this tick: something changed its place, or who may see what changed in another way.
-	moved, regrouped bool
+	// suspects holds the entities whose visibility may have changed in this tick other than by a
+	// step. longestStep is the square of the tick's longest, and maxStep of the longest allowed.
+	suspects             []uint32
+	longestStep, maxStep float64
+	// reindexed says that the grid was made in this tick.
+	reindexed bool
 }
 
 // NeedRadius prepares for viewpoints with about that radius. Call it before tables update their scopes.
@@ -26,7 +30,7 @@ func (s *Store) NeedRadius(radius float64) {
 	if s.grid != nil || s.locatedType < 0 {
 		return
 	}
-	s.grid = grid.New(radius / 2)
+	s.grid, s.maxStep, s.reindexed = grid.New(radius/2), radius*radius/(stepsPerRadius*stepsPerRadius), true
 	for _, entry := range slices.Clone(s.global) {
 		if record := s.views[entry.ID].entity; !record.dying {
 			s.list(record)
@@ -88,20 +92,37 @@ func (s *Store) list(record *entity) {
 	if entry.Point = s.config.Locate(value); !entry.Finite() {
 		entry.Point, _ = s.grid.Get(record.slot)
 	}
+	if from, placed := s.grid.Get(record.slot); placed {
+		s.noteMove(record.slot, from.SquaredDistance(entry.Point))
+	} else {
+		s.suspect(record.slot)
+	}
 	s.grid.Set(entry)
-	s.moved = true
 }
 
 // move follows a change of position. An entity whose position is not finite stays where it was.
 func (s *Store) move(slot uint32, value unsafe.Pointer) {
 	if point := s.config.Locate(value); point.Finite() {
-		s.grid.Move(slot, point)
-		s.moved = true
+		s.noteMove(slot, s.grid.Move(slot, point))
+	}
+}
+
+func (x *index) noteMove(slot uint32, squaredDistance float64) {
+	if squaredDistance > x.maxStep {
+		x.suspect(slot)
+	} else if squaredDistance > x.longestStep {
+		x.longestStep = squaredDistance
+	}
+}
+
+func (x *index) suspect(slot uint32) {
+	if n := len(x.suspects); n == 0 || x.suspects[n-1] != slot {
+		x.suspects = append(x.suspects, slot)
 	}
 }
 
 func (s *Store) unplace(record *entity) {
-	s.regrouped = true
+	s.suspect(record.slot)
 	if record.listedAt < 0 {
 		if s.grid != nil {
 			s.grid.Delete(record.slot)

@@ -12,7 +12,10 @@ const maxRecord = 1024
 // plainRecord codes a ghost that the peer holds at both of the group's baselines. The bits are
 // the same for every such peer.
 func (t *Table) plainRecord(w *Worker, i uint32) item {
-	c := &w.cache[t.slots[i]]
+	c := &cached{}
+	if !w.Alone {
+		c = &w.cache[t.slots[i]]
+	}
 	if c.stamp != w.stamp {
 		t.store.encodePlain(w, t.slots[i], c)
 	}

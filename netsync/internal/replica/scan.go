@@ -113,7 +113,9 @@ func (s *Store) refresh(e ecs.Entity) *entity {
 	if ghost.Static != record.ghost.Static {
 		s.resting = append(s.resting, record)
 	}
-	s.regrouped = s.regrouped || ghost.Group != record.ghost.Group || ghost.Always != record.ghost.Always
+	if ghost.Group != record.ghost.Group || reowned {
+		s.suspect(record.slot)
+	}
 	record.ghost = *ghost
 
 	s.components = s.components[:0]
@@ -148,7 +150,7 @@ func (s *Store) setOwner(record *entity, owner components.PeerID) {
 		s.own(record, owner)
 	}
 	s.views[record.slot].owned = slot
-	s.reowned, s.regrouped = append(s.reowned, record), true
+	s.reowned = append(s.reowned, record)
 }
 
 // settleStatic moves static entities to dormant tables, which the tracker does not scan.

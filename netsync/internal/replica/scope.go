@@ -28,17 +28,12 @@ func (v *Viewpoint) admits(group uint32) bool {
 	return group == 0 || slices.Contains(v.Groups, components.Group(group))
 }
 
-func (v *Viewpoint) sameAs(other *Viewpoint) bool {
-	return v.Radius == other.Radius && (v.Radius == 0 || v.Placed == other.Placed && v.Centre == other.Centre) &&
-		slices.Equal(v.Groups, other.Groups)
-}
-
 // Begin opens the table's tick: it finds the peer's scope, and what changed in it.
 func (t *Table) Begin(w *Worker, v *Viewpoint) {
 	s := t.store
 	t.beginFrame()
 	t.Entered = t.Entered[:0]
-	if s.regrouped || v.Filter != nil || s.moved && v.Radius > 0 || !v.sameAs(&t.viewpoint) || s.tick == t.first {
+	if !t.nudgeScope(w, v) {
 		t.findScope(w, v)
 	}
 	groups := append(t.viewpoint.Groups[:0], v.Groups...)
@@ -93,9 +88,13 @@ func (t *Table) findScope(w *Worker, v *Viewpoint) {
 			t.leave(uint32(i))
 		}
 	}
+	t.enterAll(w)
+}
+
+func (t *Table) enterAll(w *Worker) {
 	slices.Sort(w.entering)
 	for _, slot := range slices.Compact(w.entering) {
-		t.enter(s.views[slot].entity)
+		t.enter(t.store.views[slot].entity)
 	}
 }
 
@@ -138,16 +137,22 @@ func (t *Table) candidates(w *Worker, v *Viewpoint) []candidate {
 		}
 	case s.grid != nil && v.Placed:
 		reach := v.Radius + v.Hysteresis
-		cells := s.grid.Near(&t.neighbourhood, v.Centre, reach)
-		for _, cell := range cells {
-			w.fetched += cell.Entries[0].ID + cell.Entries[len(cell.Entries)/2].ID
-		}
-		for _, cell := range cells {
+		for _, cell := range t.cellsWithin(w, v.Centre, reach) {
 			near = inRange(near, cell.Entries, v.Centre, v.Radius*v.Radius, reach*reach)
 		}
 	}
 	w.near = near
 	return near
+}
+
+// cellsWithin returns the cells around a centre, and starts fetching their entries.
+func (t *Table) cellsWithin(w *Worker, centre grid.Point, reach float64) []*grid.Cell {
+	cells, sum := t.store.grid.Near(&t.neighbourhood, centre, reach), uint32(0)
+	for _, cell := range cells {
+		sum += cell.Entries[0].ID + cell.Entries[len(cell.Entries)/2].ID + cell.Entries[len(cell.Entries)-1].ID
+	}
+	w.fetched += sum
+	return cells
 }
 
 // passes applies the game's filter. That cannot be asked about a dead entity, so one that

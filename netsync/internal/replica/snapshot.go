@@ -98,7 +98,9 @@ func (t *Table) fetch(w *Worker) {
 	w.entering = w.entering[:0]
 	for i := range w.wanted.all() {
 		slot := t.slots[i]
-		sum += w.cache[slot].stamp
+		if !w.Alone {
+			sum += w.cache[slot].stamp
+		}
 		w.entering = append(w.entering, s.views[slot].offset)
 	}
 	for _, tick := range [...]uint64{s.tick, w.group.Newer, w.group.Older} {

@@ -158,7 +158,6 @@ func (s *Store) create(e ecs.Entity, claimed components.NetID) *entity {
 		s.byEntity = append(s.byEntity, make([]uint32, missing)...)
 	}
 	s.byEntity[e.Index()], s.byNetID[record.ghost.ID] = record.slot, record
-	s.regrouped = true
 	return record
 }
 
@@ -199,7 +198,7 @@ func (s *Store) EndTick() {
 	clear(s.admitted)
 	clear(s.reowned)
 	s.dying, s.reowned, s.retired, s.changedWords = s.dying[:0], s.reowned[:0], s.retired[:0], s.changedWords[:0]
-	s.anyTail, s.moved, s.regrouped = false, false, false
+	s.anyTail, s.reindexed, s.longestStep, s.suspects = false, false, 0, s.suspects[:0]
 	s.tick++
 	s.history.advance(s.tick)
 }

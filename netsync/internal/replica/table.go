@@ -143,8 +143,10 @@ func (t *Table) enter(record *entity) {
 	t.show(i, record)
 }
 
+func (t *Table) isFull() bool { return len(t.ghosts) == 1<<delta.IndexBits }
+
 func (t *Table) grow() bool {
-	if len(t.ghosts) == 1<<delta.IndexBits {
+	if t.isFull() {
 		return false
 	}
 	t.free = append(t.free, uint32(len(t.ghosts)))

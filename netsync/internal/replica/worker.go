@@ -13,11 +13,15 @@ type Worker struct {
 	cells []*grid.Cell
 	near  []candidate
 	// fetched sums words that are read only to start their cache misses together, since Go has no prefetch.
-	fetched  uint32
-	entering []uint32
+	fetched           uint32
+	entering, leaving []uint32
 	// gathered and changes are the last table's slots and which of them changed.
 	gathered []uint32
 	changes  bitset
+
+	// Alone says that no table next to this one in the order of serving has its group, so that
+	// caching its records would be wasted.
+	Alone bool
 
 	group   Group
 	slope   int64

@@ -1,0 +1,83 @@
+package replica
+
+import (
+	"math"
+	"slices"
+
+	"github.com/haunt/haunt/netsync/internal/grid"
+)
+
+// stepsPerRadius sets the longest move in one tick that counts as a step, and not a leap.
+const stepsPerRadius = 32
+
+// nudgeScope updates the scope from the last tick's, and reports whether it could.
+//
+// An entity that took a step can have crossed the edge of the scope only if it is now within that
+// step, plus the peer's own, of the edge. So only those few and the store's suspects are looked up.
+func (t *Table) nudgeScope(w *Worker, v *Viewpoint) bool {
+	s, last := t.store, &t.viewpoint
+	if s.tick == t.first || s.reindexed || v.Filter != nil || last.Filter != nil || len(s.suspects) > 16+t.count/4 || t.isFull() ||
+		v.Radius != last.Radius || v.Placed != last.Placed || !slices.Equal(v.Groups, last.Groups) {
+		return false
+	}
+	w.entering, w.leaving = w.entering[:0], w.leaving[:0]
+	if v.Radius > 0 && v.Placed && s.grid != nil {
+		slack := math.Sqrt(s.longestStep) + math.Sqrt(v.Centre.SquaredDistance(last.Centre))
+		if !(slack <= 2*v.Radius/stepsPerRadius) {
+			return false
+		}
+		if slack > 0 {
+			t.judgeEdge(w, v, slack+v.Radius*1e-6) // a little more, for rounding
+		}
+	}
+	for _, slot := range s.suspects {
+		var point grid.Point
+		listed := false
+		if s.grid != nil {
+			point, listed = s.grid.Get(slot)
+		}
+		t.judge(w, v, slot, point, listed)
+	}
+	slices.Sort(w.leaving)
+	for _, i := range slices.Compact(w.leaving) {
+		t.leave(i)
+	}
+	t.enterAll(w)
+	return true
+}
+
+func (t *Table) judgeEdge(w *Worker, v *Viewpoint, slack float64) {
+	square := func(x float64) float64 { return x * x }
+	reach, centre := v.Radius+v.Hysteresis, v.Centre
+	from, to := square(v.Radius-slack), square(reach+slack)
+	// Between these lies the part of the hysteresis where nothing can enter or leave.
+	calmFrom, calmTo := square(v.Radius), square(reach)
+	// The distance from the band's middle needs one comparison, which is nearly always false.
+	middle, half := (from+to)/2, (to-from)/2
+	for _, cell := range t.cellsWithin(w, centre, reach+slack) {
+		for i := range cell.Entries {
+			entry := &cell.Entries[i]
+			if distance := entry.SquaredDistance(centre); math.Abs(distance-middle) <= half && (distance <= calmFrom || distance > calmTo) {
+				t.judge(w, v, entry.ID, entry.Point, true)
+			}
+		}
+	}
+}
+
+// judge lists one entity as entering or leaving, if it is. inGrid says that point is its place.
+func (t *Table) judge(w *Worker, v *Viewpoint, slot uint32, point grid.Point, inGrid bool) {
+	record := t.store.views[slot].entity
+	i, present := t.byNetID[record.ghost.ID]
+	present = present && t.subjects[i] == slot
+	reach := v.Radius
+	if present {
+		reach += v.Hysteresis
+	}
+	near := record.listedAt >= 0 || inGrid && (v.Radius == 0 || v.Placed && point.SquaredDistance(v.Centre) <= reach*reach)
+	visible := near && v.admits(uint32(record.ghost.Group)) || record.ghost.Owner == t.peer && (inGrid || record.listedAt >= 0)
+	if visible && !present {
+		w.entering = append(w.entering, slot)
+	} else if present && !visible {
+		w.leaving = append(w.leaving, i)
+	}
+}
