@@ -16,6 +16,8 @@ type delay struct {
 	// recent holds the last round trips, each less its datagram's time on the wire.
 	recent       [3]time.Duration
 	last, jitter time.Duration
+	// noise is the most queueing that proved not to be of our making.
+	noise time.Duration
 	// base is the least round trip. It does not expire: on a path that is always in use, the least
 	// of recent ones includes some queue, and would creep up without end.
 	base time.Duration
@@ -39,4 +41,6 @@ func (d *delay) queueing() time.Duration { return slices.Min(d.recent[:]) - d.ba
 // because there a full datagram takes longer than an empty one.
 func (d *delay) excess() time.Duration { return d.last - d.base }
 
-func (d *delay) tolerance() time.Duration { return min(leastTolerance+4*d.jitter, mostTolerance) }
+func (d *delay) tolerance() time.Duration {
+	return min(max(leastTolerance+4*d.jitter, d.noise), mostTolerance)
+}

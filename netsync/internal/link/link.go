@@ -73,11 +73,12 @@ type Link struct {
 }
 
 type sent struct {
-	at    time.Duration
-	size  int
-	ack   uint64 // the newest of the other side's datagrams that it reported
-	note  Note
-	parts []part
+	at       time.Duration
+	size     int
+	inFlight int    // the part of size that the window counts
+	ack      uint64 // the newest of the other side's datagrams that it reported
+	note     Note
+	parts    []part
 }
 
 // New returns one end of a link.
@@ -111,7 +112,7 @@ func (l *Link) Finish(datagram []byte, status Status, note Note) {
 	s.size, s.note = len(datagram), note
 	l.BytesSent += uint64(len(datagram))
 	l.DatagramsSent++
-	l.spend(len(datagram))
+	s.inFlight = l.spend(len(datagram))
 }
 
 // Receive checks a datagram and applies its acknowledgements. On success the caller must pass
@@ -147,7 +148,7 @@ func (l *Link) settle(delivered bool) {
 	if delivered {
 		l.acks.settled = s.ack
 	}
-	l.Pace.settle(s.size, delivered)
+	l.Pace.settle(s.size, s.inFlight, delivered)
 	for _, p := range s.parts {
 		l.outbox.settle(p, delivered)
 	}

@@ -16,8 +16,6 @@ const (
 	waryRounds = 16
 	// flightSlack is how much sending time may be unacknowledged beyond the base round trip.
 	flightSlack = 100 * time.Millisecond
-	// bareDatagram is the most that a datagram takes when the allowance lets nothing into it.
-	bareDatagram = MaxHeader + 8
 )
 
 // Pace measures the path and sets the budget. It stands in for the transport's congestion
@@ -40,6 +38,9 @@ type Pace struct {
 	filledAt  time.Duration
 	limitedAt time.Duration
 	inFlight  int
+	// earned is the credit that the last allowance added, and spent says that it allowed nothing.
+	earned float64
+	spent  bool
 
 	delay     delay
 	adaptedAt time.Duration
@@ -86,31 +87,36 @@ func (p *Pace) burst() float64 {
 // Allowance is how many bytes may be sent now. A sender may overshoot by one record or
 // fragment, which later allowances pay back.
 func (p *Pace) Allowance(now time.Duration) int {
-	p.credit = min(p.credit+float64(p.Rate*(now-p.filledAt).Seconds()), p.burst())
-	p.filledAt = now
-	if p.fixed {
-		return int(p.credit)
+	p.earned, p.filledAt = float64(p.Rate*(now-p.filledAt).Seconds()), now
+	p.credit = min(p.credit+p.earned, p.burst())
+	allowance := p.credit
+	if !p.fixed {
+		// Lost datagrams and lost acknowledgements stay in flight for longer without filling any queue.
+		window := float64(p.Rate * (p.delay.base + p.delay.tolerance() + max(flightSlack, 2*p.interval)).Seconds() * (1 + p.Loss))
+		allowance = min(allowance, max(window, 2*wire.MaxDatagram)-float64(p.inFlight))
 	}
-	// Lost datagrams and lost acknowledgements stay in flight for longer without filling any queue.
-	window := float64(p.Rate * (p.delay.base + p.delay.tolerance() + max(flightSlack, 2*p.interval)).Seconds() * (1 + p.Loss))
-	return int(min(p.credit, max(window, 2*wire.MaxDatagram)-float64(p.inFlight)))
+	p.spent = allowance < 1
+	return int(allowance)
 }
 
 // Limited notes that there was more to send than the allowance.
 func (p *Pace) Limited() { p.limitedAt = p.filledAt }
 
-func (p *Pace) spend(size int) {
-	p.inFlight += size
+// spend pays for a datagram, and returns how much of it counts as in flight.
+//
+// Headers and input go out whatever the allowance. Counted in full, those alone could use up a
+// small budget or window for good, and nothing else would ever be sent.
+func (p *Pace) spend(size int) (inFlight int) {
 	cost := float64(size)
-	if size <= bareDatagram && p.credit < 1 {
-		// A header goes out in every tick. Paid for in full, those alone could use up a small budget for good.
-		cost = min(cost, float64(p.Rate*p.interval.Seconds()/2))
+	if p.spent {
+		cost, size = min(cost, p.earned/2), 0
 	}
-	p.credit = max(p.credit-cost, -2*wire.MaxDatagram)
+	p.inFlight, p.credit = p.inFlight+size, max(p.credit-cost, -2*wire.MaxDatagram)
+	return size
 }
 
-func (p *Pace) settle(size int, delivered bool) {
-	p.inFlight -= size
+func (p *Pace) settle(size, inFlight int, delivered bool) {
+	p.inFlight -= inFlight
 	lost := 1.0
 	if delivered {
 		lost = 0
@@ -173,10 +179,14 @@ func (p *Pace) cut(delivery float64, round, now time.Duration) {
 
 func (p *Pace) keepDraining(round, now time.Duration) {
 	d, queueing := &p.drain, p.delay.queueing()
-	p.waryUntil = now + waryRounds*round
-	switch {
-	case queueing < p.delay.tolerance()/3:
-		d.active, p.Rate = false, max(p.Rate, 0.9*d.capacity)
+	switch gone := queueing < p.delay.tolerance()/3; {
+	case gone && now-d.since < p.delay.base:
+		// It went before sending less could have any effect, so it was noise.
+		d.active, p.Rate = false, d.rateBefore
+		p.delay.noise = max(p.delay.noise, d.peak)
+	case gone:
+		d.active, p.Rate, p.waryUntil = false, max(p.Rate, 0.9*d.capacity), now+waryRounds*round
+		p.delay.noise -= p.delay.noise / 8
 	case queueing > d.peak+p.delay.jitter && now-d.since >= round:
 		// While there is a queue, what arrives is all that the path can carry.
 		p.cut(d.arrived/(now-d.since).Seconds(), round, now)
@@ -185,9 +195,12 @@ func (p *Pace) keepDraining(round, now time.Duration) {
 		d.deep, p.Rate, d.until = true, p.Rate/2, now+2*round+2*queueing
 	case now > d.until:
 		// A queue of our own would be gone by now. The route is longer, or others fill it.
-		if d.active = false; queueing > d.peak/2 {
-			p.Rate, p.waryUntil = d.rateBefore, now
+		d.active, p.Rate, p.delay.base = false, d.rateBefore, p.delay.last
+		if queueing < d.peak/2 { // part of it was ours
+			p.Rate, p.waryUntil = 0.9*d.capacity, now+waryRounds*round
 		}
-		p.delay.base = p.delay.last
+		if queueing < mostTolerance { // a lucky sample will bring the base down again
+			p.delay.noise = max(p.delay.noise, queueing+leastTolerance)
+		}
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/haunt/haunt/components"
 	"github.com/haunt/haunt/ecs"
 	"github.com/haunt/haunt/netsync"
+	"github.com/haunt/haunt/netsync/internal/link"
+	"github.com/haunt/haunt/netsync/internal/wire"
 	"github.com/haunt/haunt/netsync/nettest"
 )
 
@@ -177,4 +179,37 @@ func TestHeadersCannotUseUpASmallBudget(t *testing.T) {
 	sim.Join(nettest.Link{RTT: 100 * ms})
 	sim.World().Spawn(components.NetGhost{}, components.Position{X: 1})
 	sim.AssertConverged()
+}
+
+func TestJitterOnALongPathKeepsTheBudget(t *testing.T) {
+	for seed := range uint64(3) {
+		c := newCrowd(t, nettest.Link{RTT: 500 * ms, Jitter: 60 * ms}, netsync.ServerConfig{Seed: seed})
+		c.play(20 * time.Second)
+		c.play(10*time.Second).mustBeFresh(t, "RTT 500ms, jitter 60ms", ceiling*3/4, 250*ms)
+	}
+}
+
+func TestBareDatagramsCannotFillTheWindow(t *testing.T) {
+	l := link.New(link.Config{Rate: 2000, Interval: 16 * ms}, 0)
+	other := link.New(link.Config{Server: true, Rate: 2000, Interval: 16 * ms}, 0)
+	const ticksOnTheWay = 60
+	var onTheWay [][]byte
+	allowed := 0
+	for tick := range 3000 {
+		now := time.Duration(tick) * 16 * ms
+		if l.Allowance(now) > 0 && tick > 2000 {
+			allowed++
+		}
+		datagram := wire.AppendMessage(l.Begin(nil, 0, now), wire.OpInput, make([]byte, 70))
+		l.Finish(datagram, 0, link.Note{})
+		if onTheWay = append(onTheWay, datagram); tick >= ticksOnTheWay {
+			_, _, _ = other.Receive(onTheWay[tick-ticksOnTheWay], now)
+			answer := other.Begin(nil, 0, now)
+			other.Finish(answer, 0, link.Note{})
+			_, _, _ = l.Receive(answer, now)
+		}
+	}
+	if allowed < 50 {
+		t.Errorf("messages had room in %d of 1,000 ticks", allowed)
+	}
 }
