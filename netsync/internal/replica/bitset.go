@@ -3,7 +3,6 @@ package replica
 import (
 	"iter"
 	"math/bits"
-	"slices"
 )
 
 type bitset []uint64
@@ -57,18 +56,4 @@ func (b bitset) gather(source bitset, slots []uint32) {
 func within(i int, from, to uint32) uint64 {
 	first := uint32(i) << 6
 	return ^uint64(0) << (max(from, first) - first) &^ (^uint64(0) << (max(to, first) - first))
-}
-
-// sameSlots is slices.Equal, which compares one element at a time, made fast for long equal runs.
-func sameSlots(a, b []uint32) bool {
-	const run = 64
-	if len(a) != len(b) {
-		return false
-	}
-	for ; len(a) >= run; a, b = a[run:], b[run:] {
-		if *(*[run]uint32)(a) != *(*[run]uint32)(b) {
-			return false
-		}
-	}
-	return slices.Equal(a, b)
 }

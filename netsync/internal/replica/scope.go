@@ -182,11 +182,11 @@ func (s *Store) Admit(peer components.PeerID, e ecs.Entity) {
 func (t *Table) gatherChanges(w *Worker) {
 	s := t.store
 	changed := t.changed(s.tick)
-	if sameSlots(w.gathered, t.slots) {
+	if w.gathered != nil && w.gathered.lineup == w.lineup && t.hasLineupOf(w.gathered) {
 		copy(changed, w.changes)
 	} else {
 		changed.gather(s.changed, t.slots)
-		w.gathered, w.changes = append(w.gathered[:0], t.slots...), append(w.changes[:0], changed...)
+		w.gathered, w.lineup, w.changes = t, t.lineup, append(w.changes[:0], changed...)
 	}
 	for i, word := range changed {
 		t.dirty[i] |= word

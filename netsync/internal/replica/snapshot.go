@@ -74,7 +74,7 @@ func (t *Table) plainWord(w *Worker, i int) uint64 {
 
 // sharesWith reports whether this table would produce the very pieces that the worker holds.
 func (t *Table) sharesWith(w *Worker, allowance int) bool {
-	if w.shared == nil || t.crowded || !sameSlots(w.shared.slots, t.slots) || !slices.Equal(w.shared.sent(t.store.tick), w.wanted) {
+	if w.shared == nil || t.crowded || !t.hasLineupOf(w.shared) || !slices.Equal(w.shared.sent(t.store.tick), w.wanted) {
 		return false
 	}
 	for i, word := range w.wanted {

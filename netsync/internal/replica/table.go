@@ -1,6 +1,8 @@
 package replica
 
 import (
+	"slices"
+
 	"github.com/haunt/haunt/components"
 	"github.com/haunt/haunt/ecs"
 	"github.com/haunt/haunt/netsync/internal/delta"
@@ -54,6 +56,8 @@ type Table struct {
 	// By ghost index, and 0 unless the ghost is live: the slot of the entity's public view,
 	// and of the view that this peer gets.
 	subjects, slots []uint32
+	lineup          lineup
+	edits           uint64 // of slots
 
 	dirty   bitset // the peer lacks something that is not on its way
 	special bitset // its record depends on the peer: an arrival, a departure or tails
@@ -75,6 +79,25 @@ func NewTable(s *Store, peer components.PeerID) *Table {
 	t := &Table{store: s, peer: peer, byNetID: map[components.NetID]uint32{}}
 	t.first, t.settled = s.tick, s.tick-1
 	return t
+}
+
+// lineup names one content of slots, so that tables found equal once need not be compared again.
+type lineup struct {
+	author components.PeerID
+	edit   uint64
+}
+
+func (t *Table) edited() {
+	t.edits++
+	t.lineup = lineup{t.peer, t.edits}
+}
+
+// hasLineupOf reports whether another table has the same views at the same ghost indices.
+func (t *Table) hasLineupOf(other *Table) bool {
+	if t.lineup != other.lineup && slices.Equal(t.slots, other.slots) {
+		t.lineup = other.lineup
+	}
+	return t.lineup == other.lineup
 }
 
 // Len is the number of entities in the peer's scope.
@@ -163,6 +186,7 @@ func (t *Table) grow() bool {
 // show starts sending the peer its view of an entity from scratch.
 func (t *Table) show(i uint32, record *entity) {
 	t.slots[i] = record.slot
+	t.edited()
 	t.mine.clear(i)
 	if record.ghost.Owner == t.peer {
 		t.slots[i] = t.store.views[record.slot].owned
@@ -180,6 +204,7 @@ func (t *Table) leave(i uint32) {
 	g := &t.ghosts[i]
 	g.phase, g.destroyed = held, t.store.views[t.subjects[i]].entity.dying
 	t.subjects[i], t.slots[i] = 0, 0
+	t.edited()
 	t.count--
 	t.clearInitial(g)
 	t.forget(i)

@@ -15,8 +15,9 @@ type Worker struct {
 	// fetched sums words that are read only to start their cache misses together, since Go has no prefetch.
 	fetched           uint32
 	entering, leaving []uint32
-	// gathered and changes are the last table's slots and which of them changed.
-	gathered []uint32
+	// gathered and changes are the last table and which of its ghosts changed, under that lineup.
+	gathered *Table
+	lineup   lineup
 	changes  bitset
 
 	// Alone says that no table next to this one in the order of serving has its group, so that
@@ -56,7 +57,7 @@ type item struct{ index, offset, length uint32 }
 
 // Reset starts a tick.
 func (w *Worker) Reset() {
-	w.gathered, w.changes, w.group = w.gathered[:0], w.changes[:0], Group{}
+	w.gathered, w.shared, w.group = nil, nil, Group{}
 }
 
 func (w *Worker) join(group Group, s *Store) {
