@@ -148,7 +148,7 @@ func TestCallIsRefusedUnlessItsEntityQualifies(t *testing.T) {
 		w.Spawn(ghost{}, Counter{}): netsync.ErrNotOwner, w.Spawn(ghost{Owner: p.PeerID()}, Counter{}): nil}
 	sim.AssertConverged()
 	for e, want := range cases {
-		request := p.Request(copyOf(sim, p, e), Note{})
+		request := p.RequestOn(copyOf(sim, p, e), Note{})
 		sim.RunUntil(request.Done)
 		if _, err := request.Result(); !errors.Is(err, want) {
 			t.Errorf("got %v, want %v", err, want)
@@ -266,7 +266,7 @@ func TestRequestEndsInReplyRefusalTimeoutOrUnknownOutcome(t *testing.T) {
 	}
 	p := sim.JoinWith(nettest.PlayerConfig{Link: hostileWeather(), Client: netsync.ClientConfig{RequestTimeout: 5 * time.Second}})
 	ask := func(text string) (any, error) {
-		request, told := p.Request(ecs.Entity{}, Note{Text: text}), 0
+		request, told := p.Request(Note{Text: text}), 0
 		request.Then(func(any, error) { told++ })
 		sim.RunUntil(request.Done)
 		request.Then(func(any, error) { told++ })

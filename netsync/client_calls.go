@@ -105,7 +105,7 @@ func (c *Client) OnRefused(hook func(err *CallError)) { c.onRefused = append(c.o
 // Call makes a call to the server. args is of a type that [ToServer] declares.
 func (c *Client) Call(args any) error { return c.CallOn(ecs.Entity{}, args) }
 
-// CallOn makes a call addressed to a ghost.
+// CallOn makes a call addressed to a ghost. With the zero entity it is Call.
 func (c *Client) CallOn(e ecs.Entity, args any) error {
 	_, err := c.call(c.numberOf(e), !e.IsZero(), args, 0)
 	return err
@@ -117,8 +117,11 @@ func (c *Client) CallOnGhost(id GhostID, args any) error {
 	return err
 }
 
-// Request makes a call, addressed to e unless that is zero, and awaits the server's reply.
-func (c *Client) Request(e ecs.Entity, args any) *Request {
+// Request is Call for a caller that awaits the server's reply.
+func (c *Client) Request(args any) *Request { return c.RequestOn(ecs.Entity{}, args) }
+
+// RequestOn is CallOn for a caller that awaits the server's reply.
+func (c *Client) RequestOn(e ecs.Entity, args any) *Request {
 	c.lastRequest++
 	r := &Request{id: c.lastRequest, deadline: c.now + c.config.RequestTimeout}
 	var err error

@@ -137,7 +137,7 @@ func ExampleToServer() {
 	})
 	player := sim.Join(nettest.Link{})
 	for _, item := range []string{"rope", "lamp"} {
-		player.Request(ecs.Entity{}, Buy{item}).Then(func(reply any, err error) { fmt.Println(reply, err) })
+		player.Request(Buy{item}).Then(func(reply any, err error) { fmt.Println(reply, err) })
 	}
 	sim.Run(time.Second)
 	// Output:

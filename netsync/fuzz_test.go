@@ -95,7 +95,7 @@ func newSession(t testing.TB, game *netsync.Game, ticks int) *session {
 		c.SetInput(Keys{X: 1, Fire: n%2 == 0})
 		ecs.Get[position](w, other).Y++
 		if copied, err := c.ByNetID(1); err == nil && n%2 == 0 {
-			c.Request(copied, Bag{Label: strings.Repeat("x", 40*n), Crew: []ecs.Entity{copied}})
+			c.RequestOn(copied, Bag{Label: strings.Repeat("x", 40*n), Crew: []ecs.Entity{copied}})
 			succeeds(t, errors.Join(c.CallOn(copied, Everything{Slice: [][]Point{{{}}}}), c.SendPacket(netsync.ReliableUnordered, opNumber, []byte("\x04stop"))))
 			w.Despawn(w.Entities()[w.Len()-1])
 			other = w.Spawn(ghost{}, position{}, Link{body}, Bag{Label: "c"})

@@ -44,7 +44,7 @@ func TestSpectatorSeesTheRunAndCannotTouchIt(t *testing.T) {
 	})
 	meddler := visitFair(sim, nil, 9)
 	sim.Run(time.Second)
-	request := meddler.Request(ecs.Entity{}, Admire{})
+	request := meddler.Request(Admire{})
 	sim.RunUntil(request.Done)
 	if _, err := request.Result(); err == nil || !strings.Contains(err.Error(), "this is a replay") {
 		t.Errorf("a spectator's request: %v", err)

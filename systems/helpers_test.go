@@ -146,7 +146,7 @@ func (p *player) awaitGhost(e ecs.Entity) ecs.Entity {
 // ask makes a call on one of the server's entities, or on none, and waits for the outcome.
 func (p *player) ask(on ecs.Entity, args any) error {
 	p.yard.t.Helper()
-	request := p.Request(p.awaitGhost(on), args)
+	request := p.RequestOn(p.awaitGhost(on), args)
 	p.yard.until("the answer comes", request.Done)
 	return failure(request)
 }
@@ -183,7 +183,7 @@ func (p *player) kill() {
 }
 
 // send makes a call without waiting for its outcome.
-func (p *player) send(on ecs.Entity, args any) { p.Request(p.ghost(on), args) }
+func (p *player) send(on ecs.Entity, args any) { p.RequestOn(p.ghost(on), args) }
 
 // walk holds a direction for some ticks.
 func (p *player) walk(x, y float32, ticks int) {

@@ -143,7 +143,7 @@ func TestOneOfTwoTakersGetsTheItem(t *testing.T) {
 		y.steps(5)
 		var requests [2]*netsync.Request
 		for _, i := range []int{run % 2, 1 - run%2} {
-			requests[i] = takers[i].Request(takers[i].ghost(corpse), systems.TakeItem{Item: "sword"})
+			requests[i] = takers[i].RequestOn(takers[i].ghost(corpse), systems.TakeItem{Item: "sword"})
 		}
 		y.until("an answer comes", requests[0].Done)
 		if !requests[1].Done() || failure(requests[0]) != nil || failure(requests[1]) == nil {
@@ -216,11 +216,11 @@ func TestLootIsConserved(t *testing.T) {
 func lootAtRandom(p *player, random *rand.Rand) {
 	if panel := p.panel(); panel != nil && random.IntN(3) == 0 {
 		slot := random.IntN(len(panel.Items))
-		p.Request(panel.Corpse, systems.TakeItem{Slot: int32(slot), Item: panel.Items[slot]})
+		p.RequestOn(panel.Corpse, systems.TakeItem{Slot: int32(slot), Item: panel.Items[slot]})
 	}
 	for e, corpse := range ecs.Each[components.Corpse](p.World()) {
 		if !corpse.Empty && random.IntN(20) == 0 {
-			p.Request(e, systems.BeginLoot{})
+			p.RequestOn(e, systems.BeginLoot{})
 			return
 		}
 	}

@@ -33,8 +33,8 @@ func tour(t *testing.T, bundles []func(*netsync.Game)) ecstest.Scenario {
 			switch step {
 			case 5:
 				for corpse := range ecs.Each[components.Corpse](ann.World()) {
-					ann.Request(corpse, systems.BeginLoot{})
-					ann.Request(corpse, systems.TakeItem{Item: "bone"})
+					ann.RequestOn(corpse, systems.BeginLoot{})
+					ann.RequestOn(corpse, systems.TakeItem{Item: "bone"})
 				}
 				ann.send(nothing, placeFire{3, 3})
 				ann.send(nothing, systems.Say{Text: "hi"})
@@ -97,7 +97,7 @@ func TestOrderIgnoresRegistration(t *testing.T) {
 func wireOf(y *yard) string {
 	var wire []byte
 	p := y.JoinWith(nettest.PlayerConfig{Peer: netsync.PeerConfig{Send: func(datagram []byte) { wire = append(wire, datagram...) }}})
-	p.Request(nothing, systems.Say{Text: "hi"})
+	p.Request(systems.Say{Text: "hi"})
 	y.steps(10)
 	return string(wire)
 }

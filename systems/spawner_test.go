@@ -37,7 +37,7 @@ func TestSpawnFloodIsRefused(t *testing.T) {
 	var requests []*netsync.Request
 	for range 10 {
 		for range 5 {
-			requests = append(requests, p.Request(nothing, placeFire{3, 3}))
+			requests = append(requests, p.Request(placeFire{3, 3}))
 		}
 		y.Run(500 * time.Millisecond)
 	}

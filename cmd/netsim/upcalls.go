@@ -60,7 +60,7 @@ func (r *run) callServer(p *peer) {
 	case c.kind.isPacket():
 		err = p.SendPacket(c.kind.mode(), opcode, c.packet())
 	case c.kind == ask:
-		p.Request(target, c.value()).Then(func(reply any, err error) { r.answered(c, reply, err) })
+		p.RequestOn(target, c.value()).Then(func(reply any, err error) { r.answered(c, reply, err) })
 	case c.target != nil:
 		err = p.CallOnGhost(g.id, c.value())
 	default:

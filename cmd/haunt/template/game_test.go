@@ -21,7 +21,7 @@ func TestSystemOrder(t *testing.T) {
 		player.SetInput(components.Steer{X: 1})
 		return ecstest.Script(sim, func(step int) {
 			if step == 12 {
-				player.Request(ecs.Entity{}, Leap{X: 3, Y: 3})
+				player.Request(Leap{X: 3, Y: 3})
 			}
 		})
 	}})
@@ -33,7 +33,7 @@ func TestCoinBuysALeap(t *testing.T) {
 	link := nettest.Link{RTT: 150 * time.Millisecond, Loss: 0.1}
 	player := sim.Join(link)
 	tryLeap := func(to Leap) error {
-		request := player.Request(ecs.Entity{}, to)
+		request := player.Request(to)
 		sim.RunUntil(request.Done)
 		_, err := request.Result()
 		return err
