@@ -108,8 +108,8 @@ func (l Layout) check(entities []Entity) ([]bool, error) {
 	return listed, nil
 }
 
-// RestoreResource is [Resource] for a type known only at run time. It returns a pointer.
-func (w *World) RestoreResource(typ reflect.Type) any {
+// Resource is [Resource] for a type known only at run time. It returns a pointer.
+func (w *World) Resource(typ reflect.Type) any {
 	if w.state.resources == nil {
 		w.state.resources = map[reflect.Type]any{}
 	}

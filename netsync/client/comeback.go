@@ -82,7 +82,7 @@ func (c *Conn) finishComeback() {
 		return
 	}
 	if refused, ok := errors.AsType[*RefusedError](b.err); ok && refused.Code == signalling.Ended {
-		code, text, _ := strings.Cut(refused.Message, ": ") // This is the goodbye that was lost.
+		code, text, _ := strings.Cut(refused.Text, ": ") // This is the goodbye that was lost.
 		c.end(netsync.Reason{Code: netsync.Code(code), Text: text})
 	} else if goodbye := c.Client.Err(); goodbye != nil {
 		c.end(fmt.Errorf("%w; then %w", goodbye, b.err))

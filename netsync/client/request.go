@@ -20,15 +20,15 @@ const (
 type RefusedError struct {
 	// Code is for programs: "unauthorized", "room-full" and the others of docs/signalling.md.
 	Code string
-	// Message is for people.
-	Message string
+	// Text is for people.
+	Text string
 
 	retryAfter time.Duration // zero if the refusal is final
 }
 
-// Error gives the message and the code.
+// Error gives the text and the code.
 func (e *RefusedError) Error() string {
-	return fmt.Sprintf("client: the host refused: %s (%s)", e.Message, e.Code)
+	return fmt.Sprintf("client: the host refused: %s (%s)", e.Text, e.Code)
 }
 
 // Room is a room that is open to join.

@@ -116,7 +116,7 @@ func (r *rig) wantRefusal(config client.Config, code, words string) {
 
 func wantRefusal(t *testing.T, err error, code, words string) {
 	t.Helper()
-	if refused, ok := errors.AsType[*client.RefusedError](err); !ok || refused.Code != code || !strings.Contains(refused.Message, words) {
+	if refused, ok := errors.AsType[*client.RefusedError](err); !ok || refused.Code != code || !strings.Contains(refused.Text, words) {
 		t.Fatalf("got %v, want a refusal with the code %q and the words %q", err, code, words)
 	}
 }

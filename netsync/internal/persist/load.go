@@ -39,7 +39,7 @@ func (saved *World) Load(w *ecs.World) (notes []string, err error) {
 	}
 	resource := func(name string) any {
 		if typ := saved.schema.types[name]; typ != nil {
-			return w.RestoreResource(typ)
+			return w.Resource(typ)
 		}
 		return nil
 	}
