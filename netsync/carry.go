@@ -116,7 +116,7 @@ func (c *carrier) dress(b *belongings) bool {
 	w.Add(body, b.arrived.Components...)
 	if ghost := ecs.Get[components.NetGhost](w, body); ghost.ID == 0 && b.arrived.NetID <= maxNetID {
 		ghost.ID = b.arrived.NetID
-		c.server.Adopt(body)
+		c.server.store.Adopt(body)
 	}
 	b.body, b.waiting, b.arrived.Components = body, false, nil
 	return true

@@ -147,11 +147,8 @@ func Persist[T any](g *Game) { g.mark(&g.persistent, reflect.TypeFor[T]()) }
 // It is put on their body, the first entity that their peer owns, before the next stage runs.
 func Carry[T any](g *Game) { g.mark(&g.carried, reflect.TypeFor[T]()) }
 
-// Persistent lists the types given to [Persist].
-func (g *Game) Persistent() []reflect.Type { return slices.Clone(g.persistent) }
-
-// Carried lists the types given to [Carry].
-func (g *Game) Carried() []reflect.Type { return slices.Clone(g.carried) }
+// Persists reports whether any type was given to [Persist]. If none was, a world has nothing to save.
+func (g *Game) Persists() bool { return len(g.persistent) > 0 }
 
 func (g *Game) mark(types *[]reflect.Type, typ reflect.Type) {
 	g.checkOpen()

@@ -97,10 +97,6 @@ func (s *Server) SetNetIDHighWater(mark components.NetID) error {
 	return nil
 }
 
-// Adopt lets an entity that was spawned since the last step keep the NetID in its NetGhost,
-// because it comes from a save or another room. If a living entity has that id, it gets a new one.
-func (s *Server) Adopt(e ecs.Entity) { s.store.Adopt(e) }
-
 // GhostID returns the id by which the server knows one of the client's entities.
 func (c *Client) GhostID(e ecs.Entity) (id GhostID, err error) {
 	if g := c.ghostOf(e); g != nil {

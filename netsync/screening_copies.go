@@ -110,7 +110,7 @@ func (c *copies) keep(e ecs.Entity, ghost components.NetGhost) {
 	if t == nil {
 		t = &twin{entity: w.Spawn(), id: ghost.ID}
 		c.twins[e] = t
-		c.server.Adopt(t.entity)
+		c.server.store.Adopt(t.entity)
 	}
 	t.alive = true
 	ecs.Add(w, t.entity, components.NetGhost{ID: ghost.ID, Owner: ghost.Owner, Priority: ghost.Priority})

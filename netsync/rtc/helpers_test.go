@@ -119,13 +119,13 @@ func newLink(t *testing.T, rtt time.Duration) *link {
 		return random.Int32N(100) >= k.lossPercent.Load() && (isICE || !k.onlyICE.Load())
 	})
 	k.serverNet = machine(serverIP)
-	k.dial.Net = machine(clientIP)
+	k.dial.network = machine(clientIP)
 	check(router.Start())
 	t.Cleanup(func() {
 		time.Sleep(time.Minute) // A bubble's clock stops with its test, so let pion's timers run out.
 		check(router.Stop())
 	})
-	k.Listener = listen(t, ListenConfig{Addr: serverIP + ":7000", Net: k.serverNet})
+	k.Listener = listen(t, ListenConfig{Addr: serverIP + ":7000", network: k.serverNet})
 	return k
 }
 

@@ -255,7 +255,7 @@ func TestListenerStillAcceptsAfterAYear(t *testing.T) {
 func TestEveryInterfaceIsAdvertisedUnlessThereIsAPublicAddress(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		k := newLink(t, 50*time.Millisecond)
-		l := listen(t, ListenConfig{Addr: "0.0.0.0:7001", Net: k.serverNet})
+		l := listen(t, ListenConfig{Addr: "0.0.0.0:7001", network: k.serverNet})
 		if got := fmt.Sprint(l.Advertised()); got != "[10.0.0.1:7001 127.0.0.1:7001]" {
 			t.Errorf("advertised %s", got)
 		}
@@ -263,7 +263,7 @@ func TestEveryInterfaceIsAdvertisedUnlessThereIsAPublicAddress(t *testing.T) {
 		exchange(t, server, client)
 		check(client.Close())
 
-		l = listen(t, ListenConfig{Addr: "0.0.0.0:7002", PublicAddrs: []string{"10.0.0.9"}, Net: k.serverNet})
+		l = listen(t, ListenConfig{Addr: "0.0.0.0:7002", PublicAddrs: []string{"10.0.0.9"}, network: k.serverNet})
 		if got := fmt.Sprint(l.Advertised()); got != "[10.0.0.9:7002 127.0.0.1:7002]" {
 			t.Errorf("with a public address, advertised %s", got)
 		}

@@ -45,11 +45,11 @@ func (n loopbackNet) ListenUDP(network string, addr *net.UDPAddr) (transport.UDP
 
 func TestDefaultsStayOnLoopback(t *testing.T) {
 	network := loopbackNet{must(stdnet.NewNet()), t}
-	l := listen(t, ListenConfig{Net: network})
+	l := listen(t, ListenConfig{network: network})
 	if got := l.Advertised(); !l.Addr().Addr().IsLoopback() || !slices.Equal(got, []netip.AddrPort{l.Addr()}) {
 		t.Errorf("bound %v, advertised %v", l.Addr(), got)
 	}
-	server, client := connect(t, l, DialConfig{Net: network})
+	server, client := connect(t, l, DialConfig{network: network})
 	exchange(t, server, client)
 	if err := client.Send(make([]byte, MaxDatagram+1)); !errors.Is(err, ErrTooLarge) {
 		t.Errorf("oversized Send: %v", err)
@@ -91,7 +91,7 @@ func TestPublicAddressIsAdvertisedAndLogged(t *testing.T) {
 	if !strings.Contains(log.String(), l.Advertised()[0].String()) {
 		t.Errorf("log: %s", &log)
 	}
-	server, client := connect(t, l, DialConfig{LoopbackOnly: true, Net: loopbackNet{must(stdnet.NewNet()), t}})
+	server, client := connect(t, l, DialConfig{LoopbackOnly: true, network: loopbackNet{must(stdnet.NewNet()), t}})
 	exchange(t, server, client)
 	check(client.Close())
 

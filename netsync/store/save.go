@@ -90,7 +90,7 @@ func (r *Room) saveLast(ctx context.Context) error {
 func (r *Room) capture(last bool) (c *capture, err error) {
 	start := time.Now()
 	c = &capture{tick: r.server.World().Tick(), leaving: map[string]*Seat{}}
-	if len(r.game.Persistent()) > 0 {
+	if r.game.Persists() {
 		if c.world, err = r.server.Capture(); err != nil {
 			return c, err
 		}
