@@ -10,8 +10,8 @@ import (
 // maxComponentTypes is what arche really holds: it documents 256, and panics at the 241st.
 const maxComponentTypes = 240
 
-// Dormant marks an entity that rarely changes. A [Tracker], and so replication, does not
-// scan it until something takes one of its components for writing.
+// Dormant marks an entity that rarely changes. Replication does not scan it
+// until something takes one of its components for writing.
 type Dormant struct{}
 
 // Frozen hides an entity from every query that holds a write handle. A client puts it on

@@ -2,17 +2,15 @@ package ecs
 
 import (
 	"bytes"
-	"reflect"
 	"slices"
 	"unsafe"
+
+	"github.com/haunt/haunt/internal/track"
 )
 
-// Tracker finds what changed on the entities that have a marker component, by comparing
-// columns with a shadow copy. Replication is built on it; games rarely need one.
-type Tracker struct {
-	// Scanned counts the components that the last Scan looked at.
-	Scanned int
-
+// tracker implements track.Tracker.
+type tracker struct {
+	scanned      int
 	world        *World
 	marker       *component
 	types        []*component
@@ -27,26 +25,14 @@ type shadow struct {
 	sweep   int      // the dormant block to look at although nothing woke it
 }
 
-// Changes are the rows of one column that may differ from the last scan.
-type Changes struct {
-	// Type is an index into the tracked types.
-	Type int
-	// Rows index Entities and the column.
-	Rows     []int32
-	Entities []Entity
-	// Column is the address of the first component.
-	Column unsafe.Pointer
-}
-
-// Track starts tracking the given component types on entities that have the marker.
-// leaving is called just before such an entity is despawned or loses the marker, and must not
-// change the world. It panics if the world has a tracker already.
-func (w *World) Track(marker reflect.Type, types []reflect.Type, leaving func(Entity)) *Tracker {
+// Track is how replication follows a world. Its types are internal, so it is of no use to a game.
+// It panics if the world is tracked already.
+func (w *World) Track(config track.Config[Entity]) track.Tracker[Entity] {
 	if w.tracker != nil {
 		panic(w.misuse("the world has a tracker already"))
 	}
-	t := &Tracker{world: w, marker: w.componentOf(marker), leaving: leaving, shadows: map[*table]*shadow{}}
-	for _, typ := range types {
+	t := &tracker{world: w, marker: w.componentOf(config.Marker), leaving: config.Leaving, shadows: map[*table]*shadow{}}
+	for _, typ := range config.Types {
 		t.types = append(t.types, w.componentOf(typ))
 	}
 	w.tracker = t
@@ -59,10 +45,7 @@ func (w *World) Track(marker reflect.Type, types []reflect.Type, leaving func(En
 	return t
 }
 
-// Moved returns the entities that gained the marker, gained or lost a component, or changed
-// rows since the last call. Scan can miss their changes, so read them whole. The list may repeat
-// entities and name dead ones, and holds until the next call.
-func (t *Tracker) Moved() []Entity {
+func (t *tracker) Moved() []Entity {
 	t.moved, t.spare = t.spare[:0], t.moved
 	if cap(t.moved) > 1<<16 {
 		t.moved = nil
@@ -70,19 +53,17 @@ func (t *Tracker) Moved() []Entity {
 	return t.spare
 }
 
-// Address returns where an entity's component of a tracked type is, or nil.
-func (t *Tracker) Address(e Entity, typeIndex int) unsafe.Pointer {
+func (t *tracker) Address(e Entity, typeIndex int) unsafe.Pointer {
 	if s := t.world.find(e); s != nil {
 		return s.table.at(t.types[typeIndex], s.row)
 	}
 	return nil
 }
 
-// Scan reports components whose bytes changed since the last scan. A component with pointers
-// can change behind them, so it is always reported. Of [Dormant] entities it looks only at those
-// taken for writing, and at a few more in turn, which catches a write through a kept pointer.
-func (t *Tracker) Scan(report func(Changes)) {
-	t.Scanned = 0
+func (t *tracker) Scanned() int { return t.scanned }
+
+func (t *tracker) Scan(report func(track.Changes[Entity])) {
+	t.scanned = 0
 	for _, table := range t.world.tables {
 		if !table.tracked || len(table.entities) == 0 {
 			continue
@@ -110,13 +91,13 @@ func (t *Tracker) Scan(report func(Changes)) {
 	}
 }
 
-func (t *Tracker) scanRows(table *table, s *shadow, from, to int, report func(Changes)) {
+func (t *tracker) scanRows(table *table, s *shadow, from, to int, report func(track.Changes[Entity])) {
 	for i, c := range t.types {
 		base := table.columns[c.id]
 		if base == nil || c.size == 0 || from >= to {
 			continue
 		}
-		t.Scanned += to - from
+		t.scanned += to - from
 		rows := t.rows[:0]
 		if c.hasPointers {
 			for row := from; row < to; row++ {
@@ -131,7 +112,7 @@ func (t *Tracker) scanRows(table *table, s *shadow, from, to int, report func(Ch
 			rows = differingRows(rows, live, s.columns[i], size, from, to)
 		}
 		if t.rows = rows; len(rows) > 0 {
-			report(Changes{Type: i, Rows: rows, Entities: table.entities, Column: base})
+			report(track.Changes[Entity]{Type: i, Rows: rows, Entities: table.entities, Column: base})
 		}
 	}
 }

@@ -8,10 +8,15 @@ import (
 	"unsafe"
 
 	"github.com/haunt/haunt/ecs"
+	"github.com/haunt/haunt/internal/track"
 )
 
-func scan(tracker *ecs.Tracker) (changed []ecs.Entity) {
-	tracker.Scan(func(c ecs.Changes) {
+func trackTagged[T any](w *ecs.World, leaving func(ecs.Entity)) track.Tracker[ecs.Entity] {
+	return w.Track(track.Config[ecs.Entity]{Marker: reflect.TypeFor[Tag](), Types: []reflect.Type{reflect.TypeFor[T]()}, Leaving: leaving})
+}
+
+func scan(tracker track.Tracker[ecs.Entity]) (changed []ecs.Entity) {
+	tracker.Scan(func(c track.Changes[ecs.Entity]) {
 		for _, row := range c.Rows {
 			changed = append(changed, c.Entities[row])
 		}
@@ -30,7 +35,7 @@ func TestTrackerKeepsACopyInStep(t *testing.T) {
 		entities = append(entities, spawn(i))
 	}
 	copied := map[ecs.Entity]Health{}
-	tracker := w.Track(reflect.TypeFor[Tag](), []reflect.Type{reflect.TypeFor[Health]()}, func(e ecs.Entity) { delete(copied, e) })
+	tracker := trackTagged[Health](w, func(e ecs.Entity) { delete(copied, e) })
 	toggled := []any{Tag{}, Health{}, ecs.Dormant{}, Name{"x"}}
 	for round := range 300 {
 		for range 10 {
@@ -54,7 +59,7 @@ func TestTrackerKeepsACopyInStep(t *testing.T) {
 				copied[e] = *(*Health)(tracker.Address(e, 0))
 			}
 		}
-		tracker.Scan(func(c ecs.Changes) {
+		tracker.Scan(func(c track.Changes[ecs.Entity]) {
 			for _, row := range c.Rows {
 				copied[c.Entities[row]] = unsafe.Slice((*Health)(c.Column), len(c.Entities))[row]
 			}
@@ -71,7 +76,7 @@ func TestTrackerKeepsACopyInStep(t *testing.T) {
 func TestDormantEntitiesAreScannedOnlyWhenTakenForWriting(t *testing.T) {
 	const blocks = 20
 	w := newWorld()
-	tracker := w.Track(reflect.TypeFor[Tag](), []reflect.Type{reflect.TypeFor[Position]()}, func(ecs.Entity) {})
+	tracker := trackTagged[Position](w, func(ecs.Entity) {})
 	for range blocks * 64 {
 		w.Spawn(Tag{}, ecs.Dormant{}, Position{})
 	}
@@ -81,8 +86,8 @@ func TestDormantEntitiesAreScannedOnlyWhenTakenForWriting(t *testing.T) {
 	scan(tracker)
 	e := w.Entities()[1000]
 	kept := positions.Reader().Get(e)
-	if changed := scan(tracker); changed != nil || tracker.Scanned != 64 {
-		t.Errorf("at rest, %d were scanned and %v changed", tracker.Scanned, changed)
+	if changed := scan(tracker); changed != nil || tracker.Scanned() != 64 {
+		t.Errorf("at rest, %d were scanned and %v changed", tracker.Scanned(), changed)
 	}
 	for i, write := range []func(){
 		func() { positions.Get(e).X++ },
@@ -110,7 +115,7 @@ func TestTrackerReportsChangesBehindPointers(t *testing.T) {
 	w := newWorld()
 	items := []int{1}
 	w.Spawn(Tag{}, Bag{items})
-	tracker := w.Track(reflect.TypeFor[Tag](), []reflect.Type{reflect.TypeFor[Bag]()}, func(ecs.Entity) {})
+	tracker := trackTagged[Bag](w, func(ecs.Entity) {})
 	scan(tracker)
 	items[0] = 2
 	wantPrinted(t, scan(tracker), "[e1.0]")

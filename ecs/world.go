@@ -30,7 +30,7 @@ type World struct {
 	tablesByMask map[mask]*table
 	empty        *table
 	state        stateSet
-	tracker      *Tracker
+	tracker      *tracker
 	running      Label // the system that is running, for messages
 	iterating    int
 	promised     *commandStage // whose queued spawns hold ids that the allocator still counts as free

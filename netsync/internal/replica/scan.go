@@ -8,6 +8,7 @@ import (
 
 	"github.com/haunt/haunt/components"
 	"github.com/haunt/haunt/ecs"
+	"github.com/haunt/haunt/internal/track"
 	"github.com/haunt/haunt/netsync/internal/codec"
 	"github.com/haunt/haunt/netsync/internal/delta"
 )
@@ -40,7 +41,7 @@ func (s *Store) Scan(addressed []ecs.Entity) {
 	}
 }
 
-func (s *Store) absorb(changes ecs.Changes) {
+func (s *Store) absorb(changes track.Changes[ecs.Entity]) {
 	if changes.Type == s.ghostType {
 		for _, row := range changes.Rows {
 			s.refresh(changes.Entities[row])
@@ -63,7 +64,7 @@ func (s *Store) absorb(changes ecs.Changes) {
 
 // absorbRows is update for many entities. The common case, a component without a tail on an
 // entity without an owner, is quantised a field at a time.
-func (s *Store) absorbRows(changes ecs.Changes, rows []int32) {
+func (s *Store) absorbRows(changes track.Changes[ecs.Entity], rows []int32) {
 	component, size := changes.Type, s.config.Types[changes.Type].Size()
 	plan, quick := s.config.Schema.PublicPlan(component), false
 	n := 0

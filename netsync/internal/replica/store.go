@@ -12,6 +12,7 @@ import (
 
 	"github.com/haunt/haunt/components"
 	"github.com/haunt/haunt/ecs"
+	"github.com/haunt/haunt/internal/track"
 	"github.com/haunt/haunt/netsync/internal/codec"
 	"github.com/haunt/haunt/netsync/internal/delta"
 	"github.com/haunt/haunt/netsync/internal/grid"
@@ -47,7 +48,7 @@ type Store struct {
 	Learner *delta.Learner
 
 	config                 Config
-	tracker                *ecs.Tracker
+	tracker                track.Tracker[ecs.Entity]
 	ghostType, locatedType int    // indexes of tracked types
 	tick                   uint64 // the one being prepared
 
@@ -99,12 +100,12 @@ func NewStore(config Config) *Store {
 			s.locatedType, tracked = len(tracked), append(tracked, config.Located)
 		}
 	}
-	s.tracker = config.World.Track(marker, tracked, s.leaving)
+	s.tracker = config.World.Track(track.Config[ecs.Entity]{Marker: marker, Types: tracked, Leaving: s.leaving})
 	return s
 }
 
 // Scanned counts the components that the last Scan looked at.
-func (s *Store) Scanned() int { return s.tracker.Scanned }
+func (s *Store) Scanned() int { return s.tracker.Scanned() }
 
 // Adopt lets an entity that is not yet replicated keep the NetID in its NetGhost.
 func (s *Store) Adopt(e ecs.Entity) { s.adopted[e] = true }
