@@ -139,12 +139,14 @@ func Filter(g *Game, setup func(s *ecs.Setup) func(peer components.PeerID, e ecs
 	g.filters = append(g.filters, setup)
 }
 
-// Persist marks a component or resource as part of a saved world. A loaded world does not run
+// Persist marks a component or resource as part of a saved world. Every entity that has such a
+// component and no owner is saved, without its other components. A loaded world does not run
 // [Game.Start], so mark all that Start makes. The tag `save:"-"` leaves a field out.
 func Persist[T any](g *Game) { g.mark(&g.persistent, reflect.TypeFor[T]()) }
 
 // Carry marks a component as part of a player's record, which follows them between rooms and visits.
-// It is put on their body, the first entity that their peer owns, before the next stage runs.
+// It is put on their body before the next stage runs. Of the entities that their peer owns, that is
+// the one with the most carried components.
 func Carry[T any](g *Game) { g.mark(&g.carried, reflect.TypeFor[T]()) }
 
 // Persists reports whether any type was given to [Persist]. If none was, a world has nothing to save.

@@ -20,7 +20,7 @@ import (
 type Config struct {
 	// Logger gets every message, pion's included. The zero value discards them.
 	Logger zerolog.Logger
-	// Page, if set, is served at every path that is not the host's own.
+	// Page, if set, is served at every path that is not the host's own. Its root holds index.html.
 	Page fs.FS
 
 	// UDPAddr is where WebRTC listens for all rooms, such as ":7000" for every interface. Empty

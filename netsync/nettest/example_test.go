@@ -20,7 +20,8 @@ type Score struct{ Points int }
 func define(g *netsync.Game) { netsync.Replicate[Score](g) }
 
 func ExampleNew() {
-	sim := nettest.New(exampleT{}, define)
+	t := exampleT{}
+	sim := nettest.New(t, define)
 	player := sim.Join(nettest.Link{RTT: 150 * time.Millisecond, Loss: 0.1})
 	sim.World().Spawn(components.NetGhost{}, Score{3})
 	sim.Run(2 * time.Second) // virtual time
