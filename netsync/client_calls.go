@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"time"
 	"unsafe"
 
 	"github.com/haunt/haunt/ecs"
@@ -50,41 +49,6 @@ type delayedCall struct {
 	named []uint64 // every ghost that it names
 }
 
-// Request is a call that awaits its reply.
-type Request struct {
-	id       uint64
-	spec     *callSpec
-	deadline time.Duration
-	done     bool
-	reply    any
-	err      error
-	then     []func(reply any, err error)
-}
-
-// Done reports whether the request has its reply, or has failed.
-func (r *Request) Done() bool { return r.done }
-
-// Result returns the reply, of the type given to [Reply], or the error, usually a [*CallError].
-// Both are nil until the request is done.
-func (r *Request) Result() (reply any, err error) { return r.reply, r.err }
-
-// Then has f called with the result, at once if there is one already.
-func (r *Request) Then(f func(reply any, err error)) {
-	if r.done {
-		f(r.reply, r.err)
-	} else {
-		r.then = append(r.then, f)
-	}
-}
-
-func (r *Request) complete(reply any, err error) {
-	r.done, r.reply, r.err = true, reply, err
-	for _, f := range r.then {
-		f(reply, err)
-	}
-	r.then = nil
-}
-
 // Handle adds a handler for the call T. It panics unless [ToClient] declares T.
 func Handle[T any](c *Client, handler func(call Call[T])) {
 	spec, err := c.game.declaredCall(reflect.TypeFor[T](), false)
@@ -115,22 +79,6 @@ func (c *Client) CallOn(e ecs.Entity, args any) error {
 func (c *Client) CallOnGhost(id GhostID, args any) error {
 	_, err := c.call(id.number(), true, args, 0)
 	return err
-}
-
-// Request is Call for a caller that awaits the server's reply.
-func (c *Client) Request(args any) *Request { return c.RequestOn(ecs.Entity{}, args) }
-
-// RequestOn is CallOn for a caller that awaits the server's reply.
-func (c *Client) RequestOn(e ecs.Entity, args any) *Request {
-	c.lastRequest++
-	r := &Request{id: c.lastRequest, deadline: c.now + c.config.RequestTimeout}
-	var err error
-	if r.spec, err = c.call(c.numberOf(e), !e.IsZero(), args, r.id); err != nil {
-		r.complete(nil, err)
-	} else {
-		c.requests = append(c.requests, r)
-	}
-	return r
 }
 
 func (c *Client) call(ghost uint64, addressed bool, args any, request uint64) (*callSpec, error) {
@@ -171,46 +119,6 @@ func (c *Client) releaseEarly() {
 		c.link.Queue(m.lane, m.data, 0, nil, c.now)
 	}
 	c.early, c.earlyBytes = nil, 0
-}
-
-// failRequests fails requests from the oldest, for as long as due says so.
-func (c *Client) failRequests(due func(*Request) bool, err error, reason string) {
-	for len(c.requests) > 0 && due(c.requests[0]) {
-		r := c.requests[0]
-		c.requests = c.requests[1:]
-		r.complete(nil, &CallError{r.spec.name, err, reason})
-	}
-}
-
-func (c *Client) receiveAnswer(body []byte) error {
-	r := packet.NewReader(body)
-	index, id, v := r.Uvarint(), r.Uvarint(), verdict(r.Byte())
-	if r.Err() != nil || index >= uint64(len(c.game.toServer)) {
-		return fmt.Errorf("%w: answer", wire.ErrMalformed)
-	}
-	spec := c.game.toServer[index]
-	var reply any
-	var failure error
-	switch {
-	case v != replied:
-		refusal := &CallError{spec.name, v.err(), clip(string(r.Rest()), maxTextBytes)}
-		for i := 0; id == 0 && i < len(c.onRefused); i++ {
-			c.onRefused[i](refusal)
-		}
-		failure = refusal
-	case spec.reply != nil:
-		value := reflect.New(spec.reply)
-		if err := c.decoder.Value(spec.replyPlan, r.Rest(), value.UnsafePointer(), c.entityOf); err != nil {
-			return fmt.Errorf("the reply to %s: %w", spec.name, err)
-		}
-		reply = value.Elem().Interface()
-	}
-	if i, ok := slices.BinarySearchFunc(c.requests, id, func(r *Request, id uint64) int { return cmp.Compare(r.id, id) }); ok {
-		request := c.requests[i]
-		c.requests = slices.Delete(c.requests, i, i+1)
-		request.complete(reply, failure)
-	}
-	return nil
 }
 
 func (c *Client) receiveCall(body []byte) error {
@@ -268,37 +176,6 @@ func (c *Client) hurryCalls(g *mirror.Ghost) {
 		if slices.Contains(call.named, delta.PackID(g.Index, g.Generation)) {
 			c.runDelayed(i + 1)
 			return
-		}
-	}
-}
-
-// OnPacket sets the handler for an opcode from [packet.FirstUser] up. It panics on a lower one.
-func (c *Client) OnPacket(opcode packet.Opcode, handler PacketHandler) {
-	if err := checkOpcode(opcode); err != nil {
-		panic(err)
-	}
-	if c.packetHandlers == nil {
-		c.packetHandlers = map[packet.Opcode]PacketHandler{}
-	}
-	c.packetHandlers[opcode] = handler
-}
-
-// SendPacket copies a packet into the send buffer.
-func (c *Client) SendPacket(mode Mode, opcode packet.Opcode, body []byte) error {
-	if err := checkPacket(mode, opcode); err != nil {
-		return err
-	}
-	return c.queue("packet", mode, len(body), wire.AppendMessage(nil, opcode, body))
-}
-
-func (c *Client) receivePacket(op packet.Opcode, body []byte, reliable bool) {
-	handler := c.packetHandlers[op]
-	if handler == nil {
-		c.stats.Dropped++
-	} else if reliable || !c.packet.abandoned {
-		c.packet.Reset(body)
-		if handler(&c.packet); c.packet.Err() != nil {
-			c.stats.Dropped++
 		}
 	}
 }
