@@ -24,7 +24,7 @@ type path struct {
 func (r *run) randomPath() path {
 	p := path{bursts: pick(r, []float64{0, 0, 0.01, 0.03}), link: nettest.Link{
 		RTT:       time.Duration(r.random.IntN(pick(r, []int{1, 80, 300, 700}))) * time.Millisecond,
-		Jitter:    pick(r, []time.Duration{0, 10, 60}) * time.Millisecond,
+		Jitter:    time.Duration(pick(r, []int{0, 10, 60})) * time.Millisecond,
 		Loss:      pick(r, []float64{0, 0.02, 0.1, 0.3, 0.5}),
 		Duplicate: pick(r, []float64{0, 0, 0.05, 0.4}),
 		Reorder:   pick(r, []float64{0, 0, 0.05, 0.3}),
