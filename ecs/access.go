@@ -13,7 +13,15 @@ func Get[T any](w *World, e Entity) *T {
 	if c == nil {
 		return nil
 	}
-	return Writer[T]{Reader[T]{w, c.id}}.Get(e)
+	return Writer[T]{Reader[T]{w, c.id}}.inPlace(e)
+}
+
+// inPlace is Get for code outside systems, which may change a Frozen entity too.
+func (h Writer[T]) inPlace(e Entity) *T {
+	if s := h.reader.world.find(e); s != nil && s.table.columns[h.reader.id] != nil {
+		return h.At(Row{s.table, int(s.row)})
+	}
+	return nil
 }
 
 // Has reports whether an entity is alive and has the component.
@@ -45,7 +53,7 @@ func Each[T any](w *World) iter.Seq2[Entity, *T] {
 		}
 		handle := Writer[T]{Reader[T]{w, c.id}}
 		for _, e := range entities {
-			if value := handle.Get(e); value != nil && !yield(e, value) {
+			if value := handle.inPlace(e); value != nil && !yield(e, value) {
 				return
 			}
 		}

@@ -1,13 +1,16 @@
 package ecs
 
-import "reflect"
+import (
+	"reflect"
+	"slices"
+)
 
 // Commands queues a system's spawns, despawns, adds and removes. They take effect at the end
 // of its stage: all spawns, then the rest, each in the order of the systems' names.
 //
 // A command does nothing if its entity is dead by then, or was dead already when it was queued.
 // Two systems may well kill the same monster, and a stored target may be long gone; neither
-// should stop a server.
+// should stop a server. Nor does a command change a [Frozen] entity, unless it removes that tag.
 type Commands struct {
 	world   *World
 	stage   *commandStage
@@ -121,10 +124,11 @@ func (w *World) applyCommands(queues []*Commands) {
 	}
 	for _, c := range queues {
 		for _, change := range c.changes {
-			if !w.Alive(change.entity) {
+			s, values := w.find(change.entity), c.values[change.from:change.to]
+			if s == nil || s.table.columns[frozenID] != nil && (change.kind != removeCommand || !slices.Contains(values, any(Frozen{}))) {
 				continue
 			}
-			switch values := c.values[change.from:change.to]; change.kind {
+			switch change.kind {
 			case despawnCommand:
 				w.Despawn(change.entity)
 			case addCommand:

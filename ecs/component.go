@@ -14,8 +14,9 @@ const maxComponentTypes = 240
 // until something takes one of its components for writing.
 type Dormant struct{}
 
-// Frozen hides an entity from every query that holds a write handle. A client puts it on
-// the ghosts that it does not predict, so predicted systems can read them but do not move them.
+// Frozen hides an entity from every query that holds a write handle, and keeps commands and
+// writes through [Writer.Get] from changing it. A client puts it on the ghosts that it does not
+// predict, so predicted systems can read them but do not move them.
 type Frozen struct{}
 
 const (

@@ -3,6 +3,8 @@ package ecs
 import (
 	"reflect"
 	"unsafe"
+
+	"github.com/haunt/haunt/internal/clone"
 )
 
 // Reader is a system's handle for reading one component type. What it returns must not be
@@ -13,7 +15,8 @@ type Reader[T any] struct {
 	id    componentID
 }
 
-// Writer is a system's handle for reading and writing one component type.
+// Writer is a system's handle for reading and writing one component type. For a [Frozen] entity,
+// Get, Must and Maybe return a copy, so what is written there is lost.
 type Writer[T any] struct{ reader Reader[T] }
 
 // Read declares that the system reads components of type T.
@@ -68,7 +71,16 @@ func (h Writer[T]) Maybe(r Row) *T {
 	if r.table.columns[h.reader.id] == nil {
 		return nil
 	}
-	return h.At(r)
+	return h.unlessFrozen(r)
+}
+
+func (h Writer[T]) unlessFrozen(r Row) *T {
+	if r.table.columns[frozenID] == nil {
+		return h.At(r)
+	}
+	copied := new(T)
+	clone.Into(copied, h.reader.At(r))
+	return copied
 }
 
 // Get returns an entity's component, or nil if the entity is dead or lacks it.
@@ -91,7 +103,7 @@ func (h Writer[T]) Get(e Entity) *T {
 func (h Reader[T]) Must(e Entity) *T { return h.At(h.rowOf(e)) }
 
 // Must is Get for a component that has to be there. It panics with the reason otherwise.
-func (h Writer[T]) Must(e Entity) *T { return h.At(h.reader.rowOf(e)) }
+func (h Writer[T]) Must(e Entity) *T { return h.unlessFrozen(h.reader.rowOf(e)) }
 
 // Has reports whether an entity is alive and has the component.
 func (h Reader[T]) Has(e Entity) bool { return h.Get(e) != nil }

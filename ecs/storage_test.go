@@ -169,7 +169,13 @@ func TestFrozenEntitiesAreHiddenOnlyFromWriters(t *testing.T) {
 	setupOf(t, w, func(s *ecs.Setup) {
 		positions := ecs.Write[Position](s)
 		wantPrinted(t, []any{s.Query(positions).Len(), s.Query(positions.Reader()).Len(), positions.Get(frozen).X}, "[1 2 7]")
+		positions.Get(frozen).X = 0
 	})
+	ecs.Get[Position](w, frozen).X++
+	for _, p := range ecs.Each[Position](w) {
+		p.X++
+	}
+	wantPrinted(t, ecs.Get[Position](w, frozen).X, "9")
 }
 
 func TestOptionalComponents(t *testing.T) {

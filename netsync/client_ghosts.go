@@ -54,7 +54,8 @@ func (c *Client) OnChange(hook func(e ecs.Entity, component reflect.Type)) {
 	c.onChange = append(c.onChange, hook)
 }
 
-// OnDepart adds a hook that runs once just before a ghost is despawned.
+// OnDepart adds a hook that runs once just before a ghost is despawned. If a predicted system has
+// despawned it, the entity is dead already; should that prove wrong, it departs and another arrives.
 func (c *Client) OnDepart(hook func(e ecs.Entity, why Departure)) {
 	c.onDepart = append(c.onDepart, hook)
 }
@@ -170,7 +171,7 @@ func (c *Client) depart(d mirror.Departure) {
 		why = Destroyed
 	}
 	for i := 0; i < len(c.onDepart) && c.heardOf(d.Ghost); i++ {
-		c.onDepart[i](e, why)
+		c.onDepart[i](c.knownAs(d.Ghost), why)
 	}
 	c.release(d.Ghost)
 	delete(c.referrers, d.Ghost)

@@ -6,7 +6,7 @@ import (
 
 	"github.com/haunt/haunt/components"
 	"github.com/haunt/haunt/ecs"
-	"github.com/haunt/haunt/netsync/internal/clone"
+	"github.com/haunt/haunt/internal/clone"
 	"github.com/haunt/haunt/netsync/internal/mirror"
 )
 
@@ -45,6 +45,8 @@ type subject struct {
 	ghost  *mirror.Ghost
 	past   [maxRollback + 1]savedState // its written components; no values once it has died
 	birth
+	// heardAs is the entity that hooks told of, if the ghost has been revived as another since.
+	heardAs ecs.Entity
 	// corrections is by component.
 	corrections map[int]*correction
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/haunt/haunt/components"
 	"github.com/haunt/haunt/ecs"
-	"github.com/haunt/haunt/netsync/internal/clone"
+	"github.com/haunt/haunt/internal/clone"
 	"github.com/haunt/haunt/netsync/internal/mirror"
 )
 
@@ -52,6 +52,9 @@ func (c *Client) bear(s *subject, tick uint64, place int) bool {
 		if first.parked && first.bornAt == tick && first.key == s.key {
 			if first.birth = s.birth; c.world.Alive(first.entity) {
 				c.world.Despawn(s.entity)
+				for _, typ := range c.written {
+					c.world.Remove(first.entity, reflect.Zero(typ).Interface())
+				}
 				c.addCopies(first.entity, s.components)
 				ecs.Remove[ecs.Frozen](c.world, first.entity)
 			} else {
@@ -100,6 +103,11 @@ func (c *Client) adopt(g *mirror.Ghost) bool {
 	}
 	best.ghost, best.awaited, best.unheard = g, false, !c.world.Alive(best.entity)
 	g.Entity = best.entity
+	for _, spec := range c.game.components {
+		if !best.unheard && !spec.written && g.Latest().Layout.Spans[spec.index].Part == nil {
+			c.world.Remove(g.Entity, spec.zero) // no rollback would
+		}
+	}
 	return true
 }
 
@@ -121,6 +129,9 @@ func (c *Client) withdraw(tick uint64) {
 
 // revive makes a new entity for a subject that the client despawned in a tick that is being undone.
 func (c *Client) revive(s *subject) {
+	if s.ghost != nil && !s.unheard && s.heardAs.IsZero() {
+		s.heardAs = s.entity
+	}
 	c.rename(s, c.world.Spawn())
 	c.addCopies(s.entity, s.components)
 	if g := s.ghost; g != nil {
@@ -130,6 +141,10 @@ func (c *Client) revive(s *subject) {
 		for _, spec := range c.game.components {
 			c.overwrite(g, g.Latest(), spec)
 		}
+		// Its references may have changed while it was dead, and those to it name its old entity.
+		// A tail that does not decode is left as it is, as in overwrite.
+		_ = c.applyTails(g, func(i int) bool { return !c.game.components[i].written })
+		_ = c.relink([]uint64{c.numberOf(s.entity)})
 	}
 }
 
@@ -137,4 +152,12 @@ func (c *Client) revive(s *subject) {
 func (c *Client) heardOf(g *mirror.Ghost) bool {
 	s := c.subjectOf[g.Entity]
 	return s == nil || !s.unheard
+}
+
+// knownAs is the entity by which hooks have told of a ghost.
+func (c *Client) knownAs(g *mirror.Ghost) ecs.Entity {
+	if s := c.subjectOf[g.Entity]; s != nil && !s.heardAs.IsZero() {
+		return s.heardAs
+	}
+	return g.Entity
 }

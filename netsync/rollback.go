@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/haunt/haunt/ecs"
-	"github.com/haunt/haunt/netsync/internal/clone"
+	"github.com/haunt/haunt/internal/clone"
 	"github.com/haunt/haunt/netsync/internal/codec"
 	"github.com/haunt/haunt/netsync/internal/link"
 	"github.com/haunt/haunt/netsync/internal/mirror"
@@ -188,13 +188,19 @@ func (c *Client) disown(s *subject) {
 	c.release(s.ghost)
 }
 
-// announce tells of the arrival of a ghost that was wrongly predicted to be dead by then.
+// announce tells of the arrival of a ghost that was wrongly predicted to be dead, and first of the
+// departure of the entity that it used to be.
 func (c *Client) announce(s *subject) {
-	if s.unheard && c.world.Alive(s.entity) {
-		s.unheard = false
-		for _, hook := range c.onArrive {
-			hook(s.entity)
-		}
+	former := s.heardAs
+	if !c.world.Alive(s.entity) || !s.unheard && former.IsZero() {
+		return
+	}
+	s.unheard, s.heardAs = false, ecs.Entity{}
+	for i := 0; i < len(c.onDepart) && !former.IsZero(); i++ {
+		c.onDepart[i](former, Destroyed)
+	}
+	for _, hook := range c.onArrive {
+		hook(s.entity)
 	}
 }
 

@@ -1,4 +1,4 @@
-// Package clone copies values deeply, unexported fields included, for rollback.
+// Package clone copies values deeply, unexported fields included, for prediction.
 package clone
 
 import (
