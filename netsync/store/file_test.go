@@ -4,8 +4,10 @@ package store
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"flag"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -133,6 +135,30 @@ func TestScribbledFileIsRefusedOrWhole(t *testing.T) {
 	}
 	if refused < 10 {
 		t.Errorf("only %d files were refused", refused)
+	}
+}
+
+// bbolt would follow such a page down until memory ran out.
+func TestPageThatPointsAtItselfIsRefused(t *testing.T) {
+	path := filepath.Join(t.TempDir(), fileName)
+	f := must(openFile(path))
+	for i := range 12 {
+		must(f.Put(t.Context(), fmt.Sprint(i), make([]byte, f.db.Info().PageSize/2), 0))
+	}
+	var root, pageSize int
+	check(t, f.db.View(func(tx *bbolt.Tx) error {
+		root, pageSize = int(tx.Bucket([]byte(bucketName)).Root()), f.db.Info().PageSize
+		if page := must(tx.Page(root)); page.Type != "branch" {
+			t.Fatalf("the root is a %s page", page.Type)
+		}
+		return nil
+	}))
+	check(t, f.db.Close())
+	check(t, checkFile(path))
+	file := must(os.ReadFile(path))
+	binary.NativeEndian.PutUint64(file[root*pageSize+24:], uint64(root)) // its first child
+	if _, err := Open(dirWith(t, file), Config{}); !errors.Is(err, ErrDamaged) {
+		t.Errorf("got %v", err)
 	}
 }
 

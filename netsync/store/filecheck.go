@@ -4,8 +4,10 @@ package store
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"runtime/debug"
 	"slices"
@@ -46,11 +48,56 @@ func checkFile(path string) (err error) {
 		if tx.Size() > info.Size() {
 			return fmt.Errorf("%w: the file has %d of its %d bytes", ErrDamaged, info.Size(), tx.Size())
 		}
+		if err := checkTrees(tx, opened); err != nil {
+			return err
+		}
 		if err := checkEntries(tx); err != nil {
 			return err
 		}
 		return checkPages(tx)
 	})
+}
+
+// checkTrees finds a branch that leads back to itself, which bbolt would follow until memory ran
+// out. It reads the pages from the file, since bbolt does not tell of a page's children.
+func checkTrees(tx *bbolt.Tx, file io.ReaderAt) error {
+	seen := map[uint64]bool{}
+	if err := checkTree(tx, file, uint64(tx.Cursor().Bucket().Root()), seen); err != nil {
+		return err
+	}
+	return tx.ForEach(func(_ []byte, bucket *bbolt.Bucket) error {
+		if bucket == nil || bucket.Root() == 0 { // a small bucket has no page of its own
+			return nil
+		}
+		return checkTree(tx, file, uint64(bucket.Root()), seen)
+	})
+}
+
+func checkTree(tx *bbolt.Tx, file io.ReaderAt, root uint64, seen map[uint64]bool) error {
+	// A branch is a header, then elements that each end with the number of a child.
+	const headerSize, elementSize, childAt = 16, 16, 8
+	for pending := []uint64{root}; len(pending) > 0; pending = pending[1:] {
+		id, pageSize := pending[0], int64(tx.DB().Info().PageSize)
+		if seen[id] || id >= uint64(tx.Size()/pageSize) {
+			return fmt.Errorf("%w: page %d is reached twice, or is past the end", ErrDamaged, id)
+		}
+		seen[id] = true
+		page, err := tx.Page(int(id))
+		if err != nil {
+			return err
+		}
+		if page.Type == "leaf" {
+			continue
+		}
+		elements := make([]byte, page.Count*elementSize)
+		if _, err := file.ReadAt(elements, int64(id)*pageSize+headerSize); err != nil || page.Type != "branch" || page.Count == 0 {
+			return fmt.Errorf("%w: page %d is neither a leaf nor a whole branch", ErrDamaged, id)
+		}
+		for element := range slices.Chunk(elements, elementSize) {
+			pending = append(pending, binary.NativeEndian.Uint64(element[childAt:]))
+		}
+	}
+	return nil
 }
 
 func checkEntries(tx *bbolt.Tx) error {
