@@ -59,10 +59,11 @@ func Dial(ctx context.Context, define func(*netsync.Game), config Config) (*Conn
 		return nil, err
 	}
 	c := &Conn{config: config, defaultGame: game, start: time.Now()}
+	c.forgetSeat = keepSeat(func() int { return c.dialler.seat }) // before OnRoom, which may call Close
 	if err := c.adopt(d); err != nil {
+		c.forgetSeat()
 		return nil, err
 	}
-	c.forgetSeat = keepSeat(func() int { return c.dialler.seat })
 	if err := c.awaitWelcome(ctx); err != nil {
 		c.Close()
 		return nil, err

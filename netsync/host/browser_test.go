@@ -1,8 +1,15 @@
 package host
 
 import (
+	"context"
+	"errors"
 	"testing"
 	"testing/fstest"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/chromedp"
 
 	"github.com/haunt/haunt/internal/browsertest"
 )
@@ -63,6 +70,32 @@ func TestBrowserKeepsItsPlayer(t *testing.T) {
 	second.Run(`client.call("Travel", { Room: "cellar" })`)
 	second.Wait(`client.room === "cellar" && coins() === 2`)
 	browser.Open(r.url).Wait(`coins() === 1`)
+}
+
+func TestFrozenPageComesBackAndPlaysHidden(t *testing.T) {
+	t.Parallel()
+	config := pageConfig()
+	config.Server.Limits.Timeout = 5 * time.Second
+	browser, r := browsertest.Start(t), serve(t, config)
+	tab := browser.Open(r.url)
+	become := func(state page.SetWebLifecycleStateState) {
+		tab.Do(chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+			_, unfocused := chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{})
+			_, err := chromedp.Call(ctx, page.SetWebLifecycleState, page.SetWebLifecycleStateParams{State: state})
+			return errors.Join(unfocused, err)
+		}))
+	}
+	tab.Wait(`coins() === 0`)
+	tab.Run(`client.call("Earn", { Coins: 3 })`)
+	tab.Wait(`coins() === 3`)
+	tab.Run(`window.formerPeer = client.peer`)
+
+	become(page.SetWebLifecycleStateStateFrozen)
+	r.until("the frozen page is timed out", func() bool { return r.peerCount() == 0 })
+	become(page.SetWebLifecycleStateStateActive)
+	tab.Wait(`document.hidden && client.peer !== formerPeer && coins() === 3`)
+	tab.Run(`client.call("Earn", { Coins: 1 })`)
+	tab.Wait(`coins() === 4 && purses().length === 1`)
 }
 
 func TestPageOfAnotherOriginIsToldWhy(t *testing.T) {

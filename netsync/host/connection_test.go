@@ -213,6 +213,13 @@ func TestClientGivesUpWithTheHostsReason(t *testing.T) {
 	})
 }
 
+func TestClientMayCloseInItsFirstRoomHook(t *testing.T) {
+	t.Parallel()
+	r := serve(t, Config{})
+	_, err := client.Dial(t.Context(), define, client.Config{URL: r.url, OnRoom: (*client.Conn).Close})
+	wantReason(t, err, netsync.CodeLeft, "")
+}
+
 func TestAnotherDefinitionIsRefusedByName(t *testing.T) {
 	t.Parallel()
 	type Gem struct{ Carats float32 }
