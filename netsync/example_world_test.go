@@ -87,3 +87,31 @@ func ExampleNewRecorder() {
 	fmt.Println(recording.Verify(context.Background(), game))
 	// Output: <nil>
 }
+
+func ExampleMigrate() {
+	type Chest struct{ Coins int }
+	type Purse struct{ Coins int }
+	old := nettest.New(exampleT{}, func(g *netsync.Game) {
+		netsync.Persist[Chest](g) // stays in the room
+		netsync.Carry[Purse](g)   // goes with the player
+		g.Start(func(w *ecs.World) { w.Spawn(components.NetGhost{}, Chest{Coins: 30}) })
+	})
+	capture, _ := old.Server().Capture()
+	saved, _ := capture.Encode()
+
+	type Coffer struct{ Pence int }
+	define := func(g *netsync.Game) {
+		netsync.Persist[Coffer](g)
+		netsync.Migrate(g, 1, "Chest", func(s *netsync.Saved) error {
+			s.Name = "Coffer"
+			s.Fields["Pence"] = 100 * s.Fields["Coins"].(int64)
+			delete(s.Fields, "Coins")
+			return nil
+		})
+	}
+	loaded := nettest.NewWith(exampleT{}, define, netsync.ServerConfig{Saved: saved})
+	for _, coffer := range ecs.Each[Coffer](loaded.World()) {
+		fmt.Println(coffer.Pence)
+	}
+	// Output: 3000
+}

@@ -15,7 +15,7 @@ func layerOf(path string) int {
 	layers := []string{
 		"internal/clone", "internal/track",
 		"ecs", "ecs/ecstest", "components", "netsync/packet", "netsync/internal", "netsync", "netsync/nettest", "netsync/rtc", "netsync/ws",
-		"netsync/client", "netsync/js", "netsync/store", "netsync/host", "netsync/cluster", "systems", "game", "cmd", "examples",
+		"netsync/client", "netsync/js", "netsync/internal/store", "netsync/store", "netsync/host", "netsync/cluster", "systems", "game", "cmd", "examples",
 		"internal", // the rest are helpers for tests, which nothing that ships may import
 	}
 	for path = strings.TrimPrefix(path, module); !slices.Contains(layers, path) && strings.Contains(path, "/"); {

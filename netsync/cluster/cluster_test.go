@@ -14,6 +14,7 @@ import (
 
 	"github.com/haunt/haunt/internal/lootgame"
 	"github.com/haunt/haunt/netsync"
+	internal "github.com/haunt/haunt/netsync/internal/store"
 	"github.com/haunt/haunt/netsync/store"
 )
 
@@ -94,16 +95,16 @@ func TestRoomOutlivesAnOutageOfNATS(t *testing.T) {
 	t.Parallel()
 	ctx, dir, port := t.Context(), t.TempDir(), freePorts(1)[0]
 	first := startNATS(t, natsOptions(dir, port))
-	connect := func(url string) *store.Store {
+	connect := func(url string) *internal.Store {
 		s := must((&Flags{URL: first.ClientURL(), Lease: 20 * time.Second}).Connect(ctx, store.Config{URL: url}))
 		t.Cleanup(func() { _ = s.Close(context.Background()) })
-		return s
+		return (*internal.Store)(s)
 	}
 	a, b, game := connect("http://a"), connect("http://b"), must(netsync.NewGame(lootgame.Define(0, 5)))
 	room := must(a.OpenRoom(ctx, "keep", game))
 	running := must(room.Start(netsync.ServerConfig{}))
 	_, err := b.OpenRoom(ctx, "keep", game)
-	if elsewhere, ok := errors.AsType[*store.ElsewhereError](err); !ok || elsewhere.URL != "http://a" {
+	if elsewhere, ok := errors.AsType[*internal.ElsewhereError](err); !ok || elsewhere.URL != "http://a" {
 		t.Fatalf("the other host got %v", err)
 	}
 
@@ -111,7 +112,7 @@ func TestRoomOutlivesAnOutageOfNATS(t *testing.T) {
 	first.WaitForShutdown()
 	running.Step(0)
 	check(t, room.AfterTick())
-	if _, err := room.Reserve(ctx, store.Player{Identity: "ann"}); !errors.Is(err, store.ErrUnavailable) || !strings.Contains(err.Error(), "NATS does not answer") {
+	if _, err := room.Reserve(ctx, internal.Player{Identity: "ann"}); !errors.Is(err, store.ErrUnavailable) || !strings.Contains(err.Error(), "NATS does not answer") {
 		t.Errorf("a join gave %v", err)
 	}
 

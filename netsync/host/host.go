@@ -21,8 +21,8 @@ import (
 
 	"github.com/haunt/haunt/netsync"
 	"github.com/haunt/haunt/netsync/host/internal/admin"
+	"github.com/haunt/haunt/netsync/internal/store"
 	"github.com/haunt/haunt/netsync/rtc"
-	"github.com/haunt/haunt/netsync/store"
 )
 
 // Host serves a game. Mount it at "/haunt/", or at "/" to get its page and "/healthz" too.
@@ -69,7 +69,7 @@ func New(define func(*netsync.Game), config Config) (*Host, error) {
 		return nil, err
 	}
 	h := &Host{
-		config: config, log: config.Logger, define: define, start: time.Now(), store: config.Store,
+		config: config, log: config.Logger, define: define, start: time.Now(), store: (*store.Store)(config.Store),
 		joinRate:    joinRate{perSecond: config.Limits.JoinsPerSecond, burst: config.Limits.JoinBurst},
 		exemptLocal: exemptLocal,
 		rooms:       map[string]*Room{},

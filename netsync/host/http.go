@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/haunt/haunt/netsync/internal/signalling"
+	"github.com/haunt/haunt/netsync/internal/store"
 	"github.com/haunt/haunt/netsync/js"
-	"github.com/haunt/haunt/netsync/store"
 )
 
 const (

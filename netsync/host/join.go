@@ -6,7 +6,7 @@ import (
 
 	"github.com/haunt/haunt/netsync"
 	"github.com/haunt/haunt/netsync/internal/signalling"
-	"github.com/haunt/haunt/netsync/store"
+	"github.com/haunt/haunt/netsync/internal/store"
 )
 
 // join answers a join request: it resumes the session, follows its transfer, or starts a new one.

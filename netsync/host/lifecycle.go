@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/haunt/haunt/netsync"
-	"github.com/haunt/haunt/netsync/store"
+	"github.com/haunt/haunt/netsync/internal/store"
 )
 
 // storeTimeout bounds the loading of a room, and its last save.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/haunt/haunt/ecs"
 	"github.com/haunt/haunt/netsync"
-	"github.com/haunt/haunt/netsync/store"
+	"github.com/haunt/haunt/netsync/internal/store"
 )
 
 // overloadLogGap keeps a struggling room from spending its time on the log.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/haunt/haunt/netsync/internal/signalling"
-	"github.com/haunt/haunt/netsync/store"
+	"github.com/haunt/haunt/netsync/internal/store"
 )
 
 // wish is where a player wants to go.

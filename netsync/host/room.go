@@ -10,7 +10,7 @@ import (
 
 	"github.com/haunt/haunt/netsync"
 	"github.com/haunt/haunt/netsync/host/internal/admin"
-	"github.com/haunt/haunt/netsync/store"
+	"github.com/haunt/haunt/netsync/internal/store"
 )
 
 // ErrRoomClosed means that a room has stopped running.

@@ -11,7 +11,7 @@ import (
 	"github.com/haunt/haunt/components"
 	"github.com/haunt/haunt/ecs"
 	"github.com/haunt/haunt/netsync"
-	"github.com/haunt/haunt/netsync/store"
+	"github.com/haunt/haunt/netsync/internal/store"
 )
 
 const (

@@ -1,5 +1,5 @@
 // Package store keeps saved worlds and player records, and decides which host runs a room and
-// which room holds a player. Package host calls it, so a game rarely has to.
+// which room holds a player. Package host calls it, and netsync/store is the part that games see.
 //
 // A [Store] is in [Memory], in a file ([Open]) or in a cluster (package cluster). All three run
 // the same code on a [Backend], where every write names the revision that it replaces. That is

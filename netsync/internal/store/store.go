@@ -14,25 +14,19 @@ import (
 // DefaultAutosave is the time between a room's checkpoints, unless a [Config] says otherwise.
 const DefaultAutosave = 10 * time.Second
 
-// Config sets up a store. The zero value works for a host that runs alone.
+// Config is that of netsync/store, which converts to it.
 type Config struct {
-	// URL is where clients reach this host, and no other. A cluster needs it for redirects.
-	URL string
-	// Autosave is the time between a room's checkpoints, and so the most that a crash loses.
+	URL      string
 	Autosave time.Duration
-	// Logger gets failed saves, lost leases and notes on loading.
-	Logger zerolog.Logger
+	Logger   zerolog.Logger
 }
 
-// Shared is the storage that the hosts of a cluster have in common.
+// Shared is the storage that the hosts of a cluster have in common. Leases forgets each key when
+// Lease has passed since it was last written.
 type Shared struct {
-	// Data keeps saves and records.
-	Data Backend
-	// Leases forgets each key when Lease has passed since it was last written.
-	Leases Backend
-	Lease  time.Duration
-	// Close, if set, is called when the store has closed.
-	Close func() error
+	Data, Leases Backend
+	Lease        time.Duration
+	Close        func() error
 }
 
 // Store is one host's access to saves, records and the directory of rooms. Any goroutine may

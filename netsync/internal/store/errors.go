@@ -1,0 +1,26 @@
+package store
+
+import (
+	"errors"
+
+	"github.com/haunt/haunt/netsync/internal/persist"
+)
+
+// These are described in netsync/store, which exports them.
+var (
+	ErrUnavailable = errors.New("the store is unavailable")
+	ErrLeaseLost   = errors.New("this host has lost its lease on the room")
+	ErrConflict    = errors.New("the key has been written since it was read")
+	ErrDamaged     = persist.ErrDamaged
+	ErrNewer       = persist.ErrNewer
+	ErrMismatch    = persist.ErrMismatch
+)
+
+// ElsewhereError says that another host runs the room, or has been chosen to.
+type ElsewhereError struct {
+	// URL is that host's [Config.URL].
+	URL string
+}
+
+// Error names the host.
+func (e *ElsewhereError) Error() string { return "the room is at " + e.URL }
