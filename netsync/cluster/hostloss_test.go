@@ -103,8 +103,8 @@ func startNATSCluster(t *testing.T) (urls string, servers map[string]process) {
 	return natsURLs(ports[:3]), servers
 }
 
-func startHost(t *testing.T, natsURLs string) (process, string) {
-	p := start(t, "host", "--listen", "127.0.0.1:0", "--nats", natsURLs, "--autosave", "200ms")
+func startHost(t *testing.T, natsURLs string, flags ...string) (process, string) {
+	p := start(t, "host", append(flags, "--listen", "127.0.0.1:0", "--nats", natsURLs, "--autosave", "200ms")...)
 	url, err := p.stdout.ReadString('\n')
 	check(t, err)
 	return p, strings.TrimSpace(url)
@@ -199,12 +199,7 @@ func TestClusterSurvivesHostLoss(t *testing.T) {
 
 	conn := must(nats.Connect(urls))
 	defer conn.Close()
-	data := must(openBucket(t.Context(), must(jetstream.New(conn)), "haunt-data", 3, 0))
-	for range 2 { // The first checkpoint may have been under way already.
-		key := must(data.Keys(t.Context(), "room."))[0]
-		_, before, _ := data.Get(t.Context(), key)
-		eventually(t, 10*time.Second, "an autosave", func() bool { _, now, _ := data.Get(t.Context(), key); return now > before })
-	}
+	awaitAutosave(t, urls, 3)
 	// The worst server to lose is the one that leads the leases: no host can renew until an election.
 	leases := must(must(jetstream.New(conn)).Stream(t.Context(), "KV_haunt-leases"))
 	servers[leases.CachedInfo().Cluster.Leader].kill()
