@@ -180,7 +180,7 @@ export class Scene {
       this.effects.number(thing, `+${Math.round(change)}`, "#8cf08a");
       return;
     }
-    thing.hurtAt = this.now;
+    if (!thing.burning) thing.hurtAt = this.now; // It would flash without a pause.
     this.effects.number(thing, `${Math.round(-change)}`, Player ? "#ff7a66" : "#fff3c4");
     this.effects.burst(thing, 7, GORE[thing.kind]);
   }

@@ -46,12 +46,13 @@ export class Effects {
   }
 
   /**
+   * Lets a number rise beside a figure, clear of its name.
    * @param {{x: number, y: number}} from
    * @param {string} text
    * @param {string} colour
    */
   number({ x, y }, text, colour) {
-    if (this.numbers.length < MOST_NUMBERS) this.numbers.push({ x: x + Math.random() * 0.6 - 0.3, y: y - 1.2, text, colour, age: 0 });
+    if (this.numbers.length < MOST_NUMBERS) this.numbers.push({ x: x - 0.7 - Math.random() * 0.4, y: y + 0.3, text, colour, age: 0 });
   }
 
   /**
