@@ -144,7 +144,7 @@ func (c *Client) sendReports() {
 				continue
 			}
 			value := c.world.Component(s.entity, spec.typ)
-			if value == nil || c.sameAsVersion(value, s.ghost.Latest(), spec) {
+			if value == nil || c.sameAsVersion(value, s.ghost.Latest(), spec, c.numberOf) {
 				continue
 			}
 			body := codec.Translate(nil, c.encoder.Value(spec.exact, reflect.ValueOf(value).UnsafePointer()), c.numberOf)

@@ -260,7 +260,7 @@ func (c *Client) apply(g *mirror.Ghost) error {
 }
 
 func (c *Client) noteChange(changed bool, e ecs.Entity, typ reflect.Type) {
-	if changed && len(c.onChange) > 0 {
+	if changed && len(c.onChange) > 0 && c.world.Alive(e) {
 		c.changes = append(c.changes, change{e, typ})
 	}
 }

@@ -2,6 +2,7 @@ package netsync
 
 import (
 	"bytes"
+	"math"
 	"reflect"
 	"slices"
 
@@ -65,15 +66,24 @@ func (c *Client) matches(saved *savedState, v *mirror.Version) bool {
 		return false
 	}
 	for i, typ := range c.written {
-		if spec := c.game.componentOf[typ]; spec != nil && !c.sameAsVersion(saved.values[i], v, spec) {
+		if spec := c.game.componentOf[typ]; spec != nil && !c.sameAsVersion(saved.values[i], v, spec, c.numberOrDead) {
 			return false
 		}
 	}
 	return true
 }
 
-// sameAsVersion compares a pointer to a component, or nil, with the server's.
-func (c *Client) sameAsVersion(pointer any, v *mirror.Version, spec *componentSpec) bool {
+// numberOrDead tells a dead entity from an absent one, so that a rollback clears a predicted
+// reference to a ghost that has gone. Nothing else writes to it.
+func (c *Client) numberOrDead(e ecs.Entity) uint64 {
+	if !e.IsZero() && !c.world.Alive(e) && c.ghostOf(e) == nil {
+		return math.MaxUint64
+	}
+	return c.numberOf(e)
+}
+
+// sameAsVersion compares a pointer to a component, or nil, with the server's, and entities by their numbers.
+func (c *Client) sameAsVersion(pointer any, v *mirror.Version, spec *componentSpec, numberOf func(ecs.Entity) uint64) bool {
 	part := v.Layout.Spans[spec.index].Part
 	if part == nil || pointer == nil {
 		return part == nil && pointer == nil
@@ -86,11 +96,11 @@ func (c *Client) sameAsVersion(pointer any, v *mirror.Version, spec *componentSp
 	if !part.Plan.HasTail() {
 		return true
 	}
-	// Through a decoded copy, so that a reference to a departed ghost is absent on both sides.
+	// Through a decoded copy, so that the server's reference to a departed ghost is absent.
 	decoded := spec.fresh()
 	c.read(v, spec.index, decoded)
-	want := codec.Translate(nil, c.encoder.Tail(part.Plan, decoded), c.numberOf)
-	return bytes.Equal(codec.Translate(nil, c.encoder.Tail(part.Plan, value), c.numberOf), want)
+	want := codec.Translate(nil, c.encoder.Tail(part.Plan, decoded), numberOf)
+	return bytes.Equal(codec.Translate(nil, c.encoder.Tail(part.Plan, value), numberOf), want)
 }
 
 // rollBack puts the predicted world back to the server's state at a tick, and runs it forward again.

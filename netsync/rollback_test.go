@@ -1,15 +1,23 @@
 package netsync_test
 
 import (
+	"fmt"
+	"math/rand/v2"
+	"reflect"
 	"testing"
 	"time"
 
+	"github.com/haunt/haunt/components"
 	"github.com/haunt/haunt/ecs"
 	"github.com/haunt/haunt/netsync"
 	"github.com/haunt/haunt/netsync/nettest"
 )
 
-type Leash struct{ To ecs.Entity }
+// Leash and Tether are references. Where prediction writes one, it is the Leash.
+type (
+	Leash  struct{ To ecs.Entity }
+	Tether struct{ To ecs.Entity }
+)
 
 // blunderer is what a predicted system may use to do something that the server does not.
 type blunderer struct {
@@ -132,5 +140,93 @@ func TestAdoptedSpawnHasOnlyTheServersComponents(t *testing.T) {
 	}
 	if sim.Run(time.Second); countOf[Dart](p.World()) != 1 || countOf[Post](p.World()) != 0 {
 		t.Errorf("%d darts, %d with a component that the server's lacks", countOf[Dart](p.World()), countOf[Post](p.World()))
+	}
+}
+
+func TestPredictionConvergesWhateverHappens(t *testing.T) {
+	for seed := range uint64(24) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			random := rand.New(rand.NewPCG(seed, 1))
+			pick := func(w *ecs.World) ecs.Entity {
+				all := append(w.Entities(), ecs.Entity{})
+				return all[random.IntN(len(all))]
+			}
+			var p *nettest.Player
+			calm := false
+			meddle := ecs.NewSystem("meddle", func(s *ecs.Setup) ecs.Run {
+				commands, leashes, onServer := s.Commands(), ecs.Write[Leash](s), netsync.OnServer(s)
+				return func(ecs.Tick) {
+					if onServer || calm || p == nil {
+						return
+					}
+					switch e := pick(p.World()); random.IntN(20) {
+					case 0:
+						commands.Despawn(e)
+					case 1:
+						commands.Remove(e, Leash{})
+					case 2:
+						if leash := leashes.Get(e); leash != nil {
+							leash.To = pick(p.World())
+						}
+					}
+				}
+			}, ecs.After("shoot"))
+			sim := nettest.NewWith(t, func(g *netsync.Game) {
+				shootingRange(2 + seed%12)(g)
+				netsync.Replicate[Leash](g)
+				netsync.Replicate[Tether](g)
+				g.Predict(meddle)
+			}, netsync.ServerConfig{Seed: seed})
+			w, known := sim.World(), map[ecs.Entity]bool{}
+			p = sim.Join(nettest.Link{RTT: 200 * time.Millisecond, Jitter: 30 * time.Millisecond, Loss: 0.15, Reorder: 0.1})
+			p.OnArrive(func(e ecs.Entity) {
+				if known[e] || !p.World().Alive(e) {
+					t.Errorf("%v arrived twice, or dead", e)
+				}
+				known[e] = true
+			})
+			p.OnDepart(func(e ecs.Entity, _ netsync.Departure) {
+				if !known[e] {
+					t.Errorf("%v departed, and never arrived", e)
+				}
+				delete(known, e)
+			})
+			p.OnChange(func(e ecs.Entity, _ reflect.Type) {
+				if !known[e] || !p.World().Alive(e) {
+					t.Errorf("%v changed, and is unknown or dead", e)
+				}
+			})
+			for range 400 {
+				e, owner := pick(w), p.PeerID()*components.PeerID(random.IntN(2))
+				switch n := random.IntN(30); {
+				case n < 2:
+					w.Spawn(ghost{Owner: owner}, position{}, Walker{}, Quiver{5}, Leash{e}, Tether{pick(w)})
+				case n == 2:
+					p.SetInput(Pad{X: float32(random.IntN(3) - 1), Shoot: random.IntN(2) == 0})
+				case n == 3:
+					p.Paused = random.IntN(4) == 0
+				case n == 4 && random.IntN(10) == 0:
+					sim.Stall(time.Second)
+				case e.IsZero():
+				case n == 5:
+					w.Despawn(e)
+				case n < 9:
+					ecs.Get[ghost](w, e).Owner = owner
+				case n == 9:
+					ecs.Get[ghost](w, e).Group ^= 1
+				case n == 10:
+					w.Add(e, Leash{pick(w)}, Tether{pick(w)})
+				case n == 11:
+					w.Remove(e, Leash{}, Tether{})
+				}
+				sim.Step()
+			}
+			calm, p.Paused = true, false
+			p.SetInput(Pad{})
+			sim.AssertConverged()
+			if ghosts := p.Stats().Ghosts; len(known) != ghosts || p.World().Len() != ghosts {
+				t.Errorf("%d ghosts, %d entities, and the hooks know of %d", ghosts, p.World().Len(), len(known))
+			}
+		})
 	}
 }
