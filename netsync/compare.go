@@ -24,7 +24,8 @@ func (p *Peer) Scope() []ecs.Entity {
 // scope in the server's world, or returns nil. It is for tests, in which both are at hand.
 func (p *Peer) Compare(c *Client) error {
 	if !p.Playing() || !c.Ready() {
-		return fmt.Errorf("peer %d is not playing (the server says %q, the client %s)", p.id, p.reason, fmt.Sprint(c.err))
+		said := fmt.Sprint(c.err) // which may be nil, and so cannot be wrapped
+		return fmt.Errorf("peer %d is not playing (the server says %q, the client %s)", p.id, p.reason, said)
 	}
 	w, scope := p.server.world, p.Scope()
 	for _, e := range scope {

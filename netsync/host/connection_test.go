@@ -48,6 +48,34 @@ func TestPlayersMeetOverEveryTransport(t *testing.T) {
 	r.wantLogged(`"room":"main"`, `"peer":1`, `"tick":`, "peer ended")
 }
 
+func TestNothingRunsTwiceOnAHostThatPlays(t *testing.T) {
+	t.Parallel()
+	type Echo struct{}
+	var runs atomic.Int32
+	echoing := func(g *netsync.Game) {
+		define(g)
+		netsync.ToClient[Echo](g, netsync.ReliableOrdered)
+		g.Add(ecs.NewSystem("test.echo", func(s *ecs.Setup) ecs.Run {
+			earns, echoes := netsync.Receive[Earn](s), netsync.Send[Echo](s)
+			return func(ecs.Tick) {
+				for range earns.All() {
+					runs.Add(1)
+					echoes.To(netsync.Everyone(), Echo{})
+				}
+			}
+		}))
+	}
+	r := newRig(t, echoing, Config{DisableWebRTC: true})
+	p, echoes := r.join(client.Config{}), int32(0)
+	netsync.Handle(p.Client, func(netsync.Call[Echo]) { echoes++ })
+	r.earn(p, 1)
+	then := p.clock()
+	r.until("ten more ticks have run", func() bool { return echoes > 0 && p.clock() > then+10 })
+	if runs.Load() != 1 || echoes != 1 || p.coins() != 1 {
+		t.Errorf("the call ran %d times and its echo %d, for %d coins", runs.Load(), echoes, p.coins())
+	}
+}
+
 func TestFallsBackToWebSocket(t *testing.T) {
 	t.Parallel()
 	t.Run("Go", func(t *testing.T) {
