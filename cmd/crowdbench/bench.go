@@ -66,6 +66,9 @@ type cost struct {
 }
 
 func run(w workload, c conditions) (r result, err error) {
+	// Counting allocations stops the world, after which the goroutine could resume on another core.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	b := &bench{conditions: c, expected: map[*viewer]map[uint64]map[ecs.Entity]rounded{}}
 	if err := b.start(w); err != nil {
 		return r, err

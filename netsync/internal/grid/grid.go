@@ -32,6 +32,8 @@ type place struct {
 	cell *Cell
 	key  uint64
 	at   int
+	// point repeats the entry's. Places are visited in order and entries are not, so reading it here spares a cache miss.
+	point Point
 }
 
 const (
@@ -77,7 +79,7 @@ func (g *Grid) Set(e Entry) {
 	key := keyOf(g.axis(e.X), g.axis(e.Y), z)
 	p := &g.places[e.ID]
 	if p.cell != nil && p.key == key {
-		p.cell.Entries[p.at] = e
+		p.cell.Entries[p.at], p.point = e, e.Point
 		return
 	}
 	g.Delete(e.ID)
@@ -92,7 +94,7 @@ func (g *Grid) Set(e Entry) {
 		g.version++
 		g.minZ, g.maxZ = min(g.minZ, z), max(g.maxZ, z)
 	}
-	*p = place{cell, key, len(cell.Entries)}
+	*p = place{cell, key, len(cell.Entries), e.Point}
 	cell.Entries = append(cell.Entries, e)
 }
 
@@ -118,7 +120,7 @@ func (g *Grid) Get(id uint32) (Point, bool) {
 	if int(id) >= len(g.places) || g.places[id].cell == nil {
 		return Point{}, false
 	}
-	return g.places[id].cell.Entries[g.places[id].at].Point, true
+	return g.places[id].point, true
 }
 
 // Neighbourhood remembers the cells around a centre that seldom leaves its own. The zero value works.
@@ -173,8 +175,8 @@ func (g *Grid) Move(id uint32, to Point) (squaredDistance float64) {
 	}
 	p := &g.places[id]
 	entry := &p.cell.Entries[p.at]
-	if squaredDistance = entry.SquaredDistance(to); p.key == keyOf(g.axis(to.X), g.axis(to.Y), g.axis(to.Z)) {
-		entry.Point = to
+	if squaredDistance = p.point.SquaredDistance(to); p.key == keyOf(g.axis(to.X), g.axis(to.Y), g.axis(to.Z)) {
+		entry.Point, p.point = to, to
 	} else {
 		g.Set(Entry{to, id, entry.Group})
 	}

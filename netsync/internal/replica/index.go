@@ -21,6 +21,7 @@ type index struct {
 	// step. longestStep is the square of the tick's longest, and maxStep of the longest allowed.
 	suspects             []uint32
 	longestStep, maxStep float64
+	stepped              bitset // by slot, and no longer than it needs to be
 	// reindexed says that the grid was made in this tick.
 	reindexed bool
 }
@@ -110,9 +111,13 @@ func (s *Store) move(slot uint32, value unsafe.Pointer) {
 func (x *index) noteMove(slot uint32, squaredDistance float64) {
 	if squaredDistance > x.maxStep {
 		x.suspect(slot)
-	} else if squaredDistance > x.longestStep {
+		return
+	}
+	if squaredDistance > x.longestStep {
 		x.longestStep = squaredDistance
 	}
+	x.stepped = x.stepped.sized(int(slot>>6) + 1)
+	x.stepped.set(slot)
 }
 
 func (x *index) suspect(slot uint32) {

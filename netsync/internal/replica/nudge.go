@@ -50,18 +50,26 @@ func (t *Table) judgeEdge(w *Worker, v *Viewpoint, slack float64) {
 	square := func(x float64) float64 { return x * x }
 	reach, centre := v.Radius+v.Hysteresis, v.Centre
 	from, to := square(v.Radius-slack), square(reach+slack)
-	// Between these lies the part of the hysteresis where nothing can enter or leave.
-	calmFrom, calmTo := square(v.Radius), square(reach)
 	// The distance from the band's middle needs one comparison, which is nearly always false.
 	middle, half := (from+to)/2, (to-from)/2
 	for _, cell := range t.cellsWithin(w, centre, reach+slack) {
 		for i := range cell.Entries {
 			entry := &cell.Entries[i]
-			if distance := entry.SquaredDistance(centre); math.Abs(distance-middle) <= half && (distance <= calmFrom || distance > calmTo) {
+			if distance := entry.SquaredDistance(centre); math.Abs(distance-middle) <= half && t.mayHaveCrossed(v, entry, distance) {
 				t.judge(w, v, entry.ID, entry.Point, true)
 			}
 		}
 	}
+}
+
+// mayHaveCrossed rules out most of the entities near the edge without looking them up.
+func (t *Table) mayHaveCrossed(v *Viewpoint, entry *grid.Entry, distance float64) bool {
+	inner, outer := v.Radius*v.Radius, (v.Radius+v.Hysteresis)*(v.Radius+v.Hysteresis)
+	if stepped := t.store.stepped; int(entry.ID>>6) < len(stepped) && stepped.has(entry.ID) {
+		return distance <= inner || distance > outer
+	}
+	before := entry.SquaredDistance(t.viewpoint.Centre)
+	return distance <= inner && before > inner || distance > outer && before <= outer
 }
 
 // judge lists one entity as entering or leaving, if it is. inGrid says that point is its place.

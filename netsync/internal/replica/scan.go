@@ -21,7 +21,7 @@ func (s *Store) Scan(addressed []ecs.Entity) {
 			s.refresh(e)
 		}
 	}
-	s.tracker.Scan(s.absorb)
+	s.tracker.Scan(s.absorbChanges)
 	s.settleStatic()
 	if len(s.dying) == 0 {
 		return

@@ -149,7 +149,9 @@ func (t *Table) candidates(w *Worker, v *Viewpoint) []candidate {
 func (t *Table) cellsWithin(w *Worker, centre grid.Point, reach float64) []*grid.Cell {
 	cells, sum := t.store.grid.Near(&t.neighbourhood, centre, reach), uint32(0)
 	for _, cell := range cells {
-		sum += cell.Entries[0].ID + cell.Entries[len(cell.Entries)/2].ID + cell.Entries[len(cell.Entries)-1].ID
+		for i := 0; i < len(cell.Entries); i += 2 { // two fill a cache line
+			sum += cell.Entries[i].ID
+		}
 	}
 	w.fetched += sum
 	return cells

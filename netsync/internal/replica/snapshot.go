@@ -101,15 +101,14 @@ func (t *Table) fetch(w *Worker) {
 		if !w.Alone {
 			sum += w.cache[slot].stamp
 		}
-		w.entering = append(w.entering, s.views[slot].offset)
-	}
-	for _, tick := range [...]uint64{s.tick, w.group.Newer, w.group.Older} {
-		words := s.history.ticks[tick%delta.History]
-		for _, offset := range w.entering {
-			if int(offset) < len(words) {
-				sum += words[offset]
-			}
+		if v := &s.views[slot]; slot != 0 && !v.still && v.layout.Len() > 0 {
+			w.entering = append(w.entering, v.offset, v.offset+uint32(v.layout.Len())-1)
 		}
+	}
+	ticks := &s.history.ticks
+	now, newer, older := ticks[s.tick%delta.History], ticks[w.group.Newer%delta.History], ticks[w.group.Older%delta.History]
+	for _, offset := range w.entering {
+		sum += now[offset] + newer[offset] + older[offset]
 	}
 	w.fetched += sum
 }

@@ -71,6 +71,7 @@ type Store struct {
 	anyTail, anyRefs     bool
 	index
 
+	absorbChanges func(track.Changes[ecs.Entity]) // absorb, bound once
 	encoder       codec.Encoder
 	words, column []uint32
 	components    []int
@@ -101,6 +102,7 @@ func NewStore(config Config) *Store {
 		}
 	}
 	s.tracker = config.World.Track(track.Config[ecs.Entity]{Marker: marker, Types: tracked, Leaving: s.leaving})
+	s.absorbChanges = s.absorb
 	return s
 }
 
@@ -200,6 +202,7 @@ func (s *Store) EndTick() {
 	clear(s.reowned)
 	s.dying, s.reowned, s.retired, s.changedWords = s.dying[:0], s.reowned[:0], s.retired[:0], s.changedWords[:0]
 	s.anyTail, s.reindexed, s.longestStep, s.suspects = false, false, 0, s.suspects[:0]
+	s.stepped = s.stepped[:0]
 	s.tick++
 	s.history.advance(s.tick)
 }
