@@ -15,16 +15,21 @@ func measure(t *testing.T, w workload, c conditions) result {
 	return r
 }
 
+func skipUnderRace(t *testing.T) {
+	t.Helper()
+	if raceDetector {
+		t.Skip("the race detector allocates, and makes this take minutes; TestWorkersSendTheSameBytes covers the goroutines")
+	}
+}
+
 // Bytes and allocations do not depend on the machine, so they are held to their targets here.
 func TestBytesAndAllocations(t *testing.T) {
+	skipUnderRace(t)
 	for _, c := range []struct {
 		name, checksum string
 		bytes          float64
 	}{{"arena", "641d8ed2", 1970}, {"zone", "934c86ca", 134}, {"idle", "70f1ed06", 8}, {"mmo", "2d2e2fd9", 157}} {
 		t.Run(c.name, func(t *testing.T) {
-			if c.name == "mmo" && (raceDetector || testing.Short()) {
-				t.Skip("it takes minutes under the race detector")
-			}
 			r := measure(t, workloadOf(c.name), conditions{})
 			if r.Checksum != c.checksum || r.BytesPerPeerTick > c.bytes || r.HeapMB > 400 {
 				t.Errorf("%+v; want checksum %s, and at most %v bytes and 400 MB", r, c.checksum, c.bytes)
@@ -32,7 +37,7 @@ func TestBytesAndAllocations(t *testing.T) {
 			if c.name != "zone" {
 				return
 			}
-			if r.JoinBytes > 3000 || r.AllocsPerTick > 10 && !raceDetector {
+			if r.JoinBytes > 3000 || r.AllocsPerTick > 10 {
 				t.Errorf("a late joiner got %v bytes, and a tick made %v allocations", r.JoinBytes, r.AllocsPerTick)
 			}
 			if lossy := measure(t, workloadOf(c.name), conditions{loss: 0.05}); lossy.BytesPerPeerTick > 1.25*r.BytesPerPeerTick {
@@ -44,6 +49,7 @@ func TestBytesAndAllocations(t *testing.T) {
 
 // The bound is half of what colyseus/bench.mjs prints for the same flags.
 func TestUnpredictableMovementStaysUnderHalfOfColyseus(t *testing.T) {
+	skipUnderRace(t)
 	w := workloadOf("zone")
 	w.turn = 1
 	if r := measure(t, w, conditions{}); r.BytesPerPeerTick > 494.13/2 {

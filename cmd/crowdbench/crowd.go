@@ -79,6 +79,7 @@ type crowd struct {
 	workload
 	world   *ecs.World
 	members []ecs.Entity
+	places  []Place // the members', kept apart from the world for checking
 	random  uint32
 }
 
@@ -86,6 +87,7 @@ func newCrowd(w workload, world *ecs.World) *crowd {
 	c := &crowd{workload: w, world: world, random: w.seed}
 	for i := range w.entities {
 		place := Place{c.draw() * w.side, c.draw() * w.side}
+		c.places = append(c.places, place)
 		c.members = append(c.members, world.Spawn(components.NetGhost{}, place, Heading{c.draw() * turn}, Vitals{100, uint8(i % 8)}))
 	}
 	for i := range w.static {
@@ -107,7 +109,8 @@ func (c *crowd) draw() float64 {
 func (c *crowd) step() {
 	for i, e := range c.members {
 		if float64(i%100) < c.moving {
-			c.move(ecs.Get[Place](c.world, e), ecs.Get[Heading](c.world, e))
+			c.move(&c.places[i], ecs.Get[Heading](c.world, e))
+			*ecs.Get[Place](c.world, e) = c.places[i]
 		}
 		if c.healthChanges && c.draw() < 0.01 {
 			ecs.Get[Vitals](c.world, e).Health = 1 + uint8(c.draw()*100)
@@ -151,8 +154,8 @@ func roundedIn(w *ecs.World, e ecs.Entity) (r rounded, ok bool) {
 func (c *crowd) visible(peer int) map[ecs.Entity]rounded {
 	centre, _ := roundedIn(c.world, c.members[c.followedBy(peer)])
 	seen := map[ecs.Entity]rounded{}
-	for _, e := range c.members {
-		p := ecs.Get[Place](c.world, e)
+	for i, e := range c.members {
+		p := &c.places[i]
 		dx, dy := centimetres(p.X)-float64(centre.x), centimetres(p.Y)-float64(centre.y)
 		if c.radius == 0 || dx*dx+dy*dy <= c.radius*100*c.radius*100 {
 			seen[e], _ = roundedIn(c.world, e)

@@ -65,6 +65,10 @@ func TestRecordsDecodeExactly(t *testing.T) {
 		for _, books := range [][2]*Book{{PlainBook(s), PlainBook(s)}, {learnt, received}} {
 			var w wire.BitWriter
 			books[0].PutDelta(&w, layout, now, base)
+			short, length := books[0].ShortDelta(layout, &Window{now, *base}, 0)
+			if fits := w.Len() <= wire.MaxPut; fits != (length <= wire.MaxPut) || fits && (length != w.Len() || short != w.Load(0, length)) {
+				t.Fatalf("ShortDelta gives %d bits, %b, where PutDelta wrote %d", length, short, w.Len())
+			}
 			PutAbsolute(&w, 7, layout, now)
 			r, got := wire.NewBitReader(w.Bytes()), make([]uint32, len(now))
 			books[1].GetDelta(&r, books[1].GetOp(&r), s, layout, got, base)

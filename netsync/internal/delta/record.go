@@ -76,10 +76,8 @@ func liveSymbol(v, newer, onLine, spare uint32) (symbol, zigzag uint32) {
 
 // valueCode is a symbol's code followed by the residual's bits but the top one.
 func valueCode(t *table, symbol, zigzag uint32) (uint64, uint) {
-	code := t.codes[symbol]
-	extra := uint(bits.Len32(zigzag >> 1))
-	n := uint(code & 63)
-	return code>>8 | uint64(zigzag)&(1<<(extra&63)-1)<<n, n + extra
+	e := &t.values[symbol]
+	return e.base + uint64(zigzag)<<(e.shift&63), uint(e.length)
 }
 
 func getResidual(r *wire.BitReader, class int) uint32 {
@@ -94,36 +92,66 @@ func getResidual(r *wire.BitReader, class int) uint32 {
 
 // PutDelta writes the words of a delta, from the quiet ones to the end.
 func (b *Book) PutDelta(w *wire.BitWriter, layout *Layout, now []uint32, base *Baselines) {
-	words, tables, slope := layout.words, b.tables, base.Slope
+	words := layout.words
 	now, newer, older := now[:len(words)], base.Newer[:len(words)], base.Older[:len(words)]
-	// The live words come last, but one pass finds both kinds for as long as the live ones fit a register.
-	end := tables[0].codes[OpEnd]
-	pending, length := end>>8, uint(end&63)
-	overflow := len(now)
 	for i, v := range now {
-		held, word := newer[i], words[i]
-		if held == older[i] {
-			if v != held {
-				zigzag := residual(v, held, word.spare)
-				tables[0].put(w, firstWordOp+word.id)
-				w.Put(valueCode(tables[quietTable(word.id)], 2*class(zigzag), zigzag))
-			}
-		} else if i < overflow {
-			symbol, zigzag := liveSymbol(v, held, line(held, older[i], word.spare, slope), word.spare)
-			if code, n := valueCode(tables[liveTable(word.id)], symbol, zigzag); length+n <= wire.MaxPut {
-				pending, length = pending|code<<(length&63), length+n
-			} else {
-				overflow = i
-			}
+		if v != newer[i] && newer[i] == older[i] {
+			zigzag := residual(v, newer[i], words[i].spare)
+			b.tables[0].put(w, firstWordOp+words[i].id)
+			w.Put(valueCode(b.tables[quietTable(words[i].id)], 2*class(zigzag), zigzag))
 		}
 	}
-	w.Put(pending, length)
-	for i := overflow; i < len(now); i++ {
+	b.PutOp(w, OpEnd)
+	for i, v := range now {
 		if word := words[i]; newer[i] != older[i] {
-			symbol, zigzag := liveSymbol(now[i], newer[i], line(newer[i], older[i], word.spare, slope), word.spare)
-			w.Put(valueCode(tables[liveTable(word.id)], symbol, zigzag))
+			symbol, zigzag := liveSymbol(v, newer[i], line(newer[i], older[i], word.spare, base.Slope), word.spare)
+			w.Put(valueCode(b.tables[liveTable(word.id)], symbol, zigzag))
 		}
 	}
+}
+
+// Window is the words of many entities at three ticks, each entity at the same offset in all.
+type Window struct {
+	Now []uint32
+	Baselines
+}
+
+// ShortDelta returns the bits that PutDelta would write for the state at an offset. They are
+// good only if there are at most wire.MaxPut, as for most records, which then never leave a register.
+func (b *Book) ShortDelta(layout *Layout, window *Window, offset int) (record uint64, length uint) {
+	words := layout.words
+	now, newer, older := window.Now[offset:][:len(words)], window.Newer[offset:][:len(words)], window.Older[offset:][:len(words)]
+	var quiet uint64
+	var quietLength uint
+	end := b.tables[0].codes[OpEnd]
+	record, length = end>>8, uint(end&63)
+	for i, held := range newer {
+		if held == older[i] {
+			if held != now[i] {
+				code, n := b.quietWord(words[i], now[i], held)
+				quiet, quietLength = quiet|code<<(quietLength&63), quietLength+n
+			}
+			continue
+		}
+		// This is liveSymbol, which is too long to be inlined.
+		spare, symbol := words[i].spare, uint32(0)
+		moved := residual(now[i], line(held, older[i], spare, window.Slope), spare)
+		zigzag := min(moved, residual(now[i], held, spare))
+		if zigzag == moved {
+			symbol = 1
+		}
+		code, n := valueCode(b.tables[liveTable(words[i].id)], symbol+2*class(zigzag), zigzag)
+		if record, length = record|code<<(length&63), length+n; length > wire.MaxPut {
+			break
+		}
+	}
+	return quiet | record<<(quietLength&63), quietLength + length
+}
+
+func (b *Book) quietWord(w word, v, held uint32) (uint64, uint) {
+	op, zigzag := b.tables[0].code(firstWordOp+w.id), residual(v, held, w.spare)
+	value, n := valueCode(b.tables[quietTable(w.id)], 2*class(zigzag), zigzag)
+	return op>>8 | value<<(op&63), uint(op&63) + n
 }
 
 // GetDelta reads what PutDelta wrote, whose first operation has been read already.

@@ -21,9 +21,16 @@ type table struct {
 	entries []entry // by symbol, the escape first
 	// codes is by symbol: the bits above the low byte, and their number in it.
 	codes    []uint64
+	values   [valueSymbols]valueEntry
 	escape   uint64
 	byCode   []int32 // symbols, by length and then symbol
 	ofLength [maxCodeLength + 1]uint16
+}
+
+// valueEntry writes a residual of one symbol as base + zigzag<<shift, in length bits.
+type valueEntry struct {
+	base          uint64 // the code, less the residual's top bit, which is not sent
+	shift, length uint8
 }
 
 type entry struct {
@@ -59,6 +66,10 @@ func newTable(entries []entry, common int) *table {
 		if e.symbol != escape {
 			t.codes[e.symbol] = listed[i]
 		}
+	}
+	for symbol := range min(valueSymbols, len(t.codes)) {
+		code, shift, class := t.codes[symbol]>>8, uint8(t.codes[symbol]&63), uint8(symbol/2)
+		t.values[symbol] = valueEntry{code - 1<<class>>1<<shift, shift, shift + max(class, 1) - 1}
 	}
 	return t
 }

@@ -26,6 +26,7 @@ type Entry struct {
 // Cell holds the entries of one cube.
 type Cell struct {
 	Entries []Entry
+	middle  Point
 }
 
 type place struct {
@@ -43,12 +44,14 @@ const (
 
 // Grid indexes points by small ids. Any number of goroutines may read it while none writes.
 type Grid struct {
-	perUnit    float64
-	cells      map[uint64]*Cell
-	version    uint64 // counts the cells made and dropped
-	spare      []*Cell
-	places     []place
-	minZ, maxZ uint64 // of every cell ever used, so that a flat world is searched as one
+	perUnit float64
+	cells   map[uint64]*Cell
+	version uint64 // counts the cells made and dropped
+	spare   []*Cell
+	places  []place
+	// deep says that some point has left the plane Z = 0, and clamped that one was beyond the last cell.
+	deep, clamped bool
+	minZ, maxZ    uint64 // of every cell ever used, so that a flat world is searched as one
 }
 
 // New returns an empty grid with cells of the given size.
@@ -75,8 +78,9 @@ func (g *Grid) Set(e Entry) {
 	if missing := int(e.ID) + 1 - len(g.places); missing > 0 {
 		g.places = append(g.places, make([]place, missing)...)
 	}
-	z := g.axis(e.Z)
-	key := keyOf(g.axis(e.X), g.axis(e.Y), z)
+	x, y, z := g.axis(e.X), g.axis(e.Y), g.axis(e.Z)
+	key := keyOf(x, y, z)
+	g.deep = g.deep || e.Z != 0
 	p := &g.places[e.ID]
 	if p.cell != nil && p.key == key {
 		p.cell.Entries[p.at], p.point = e, e.Point
@@ -90,7 +94,9 @@ func (g *Grid) Set(e Entry) {
 		} else {
 			cell = &Cell{}
 		}
-		g.cells[key] = cell
+		middle := func(i uint64) float64 { return (float64(i) - axisMax/2 + 0.5) / g.perUnit }
+		cell.middle, g.cells[key] = Point{middle(x), middle(y), middle(z)}, cell
+		g.clamped = g.clamped || min(x, y, z) == 0 || max(x, y, z) == axisMax
 		g.version++
 		g.minZ, g.maxZ = min(g.minZ, z), max(g.maxZ, z)
 	}
@@ -175,6 +181,7 @@ func (g *Grid) Move(id uint32, to Point) (squaredDistance float64) {
 	}
 	p := &g.places[id]
 	entry := &p.cell.Entries[p.at]
+	g.deep = g.deep || to.Z != 0
 	if squaredDistance = p.point.SquaredDistance(to); p.key == keyOf(g.axis(to.X), g.axis(to.Y), g.axis(to.Z)) {
 		entry.Point, p.point = to, to
 	} else {
@@ -194,4 +201,24 @@ func (g *Grid) Region(p Point) uint64 {
 		return (v | v<<1) & 0x5555555555555555
 	}
 	return spread(g.axis(p.X)/4) | spread(g.axis(p.Y)/4)<<1
+}
+
+// Shell appends those of Near's cells that may hold an entry between two distances from the centre.
+func (g *Grid) Shell(cells []*Cell, n *Neighbourhood, centre Point, inner, outer float64) []*Cell {
+	near := g.Near(n, centre, outer)
+	if g.clamped {
+		return append(cells, near...)
+	}
+	// No entry is further from its cell's middle than half of the diagonal. Both figures are rounded up.
+	spread := 0.8661 / g.perUnit
+	if !g.deep {
+		spread, centre.Z = 0.7072/g.perUnit, centre.Z+0.5/g.perUnit // the plane is half a cell below the middles
+	}
+	from, to := max(inner-spread, 0), outer+spread
+	for _, cell := range near {
+		if distance := cell.middle.SquaredDistance(centre); distance >= from*from && distance <= to*to {
+			cells = append(cells, cell)
+		}
+	}
+	return cells
 }

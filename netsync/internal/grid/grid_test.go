@@ -1,6 +1,7 @@
 package grid
 
 import (
+	"math/rand/v2"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -48,7 +49,16 @@ func TestNearFindsWhatASearchOfAllFinds(t *testing.T) {
 						found[e.ID] = true
 					}
 				}
+				inShell := map[uint32]bool{}
+				for _, cell := range g.Shell(nil, &kept, centre, 0.9*radius, radius) {
+					for _, e := range cell.Entries {
+						inShell[e.ID] = true
+					}
+				}
 				for id, at := range model {
+					if d := at.SquaredDistance(centre); d >= 0.81*radius*radius && d <= radius*radius && !inShell[id] {
+						t.Fatalf("%d at %v was missed in the shell", id, at)
+					}
 					if at.SquaredDistance(centre) <= radius*radius && !found[id] {
 						t.Fatalf("%d at %v was missed", id, at)
 					}
@@ -56,4 +66,31 @@ func TestNearFindsWhatASearchOfAllFinds(t *testing.T) {
 			},
 		})
 	})
+}
+
+func TestShellHoldsEveryEntryAtItsDistance(t *testing.T) {
+	for _, depth := range []float64{0, 40} {
+		g, r := New(5), rand.New(rand.NewPCG(1, 2))
+		point := func(depth float64) Point {
+			return Point{r.Float64()*40 - 20, r.Float64()*40 - 20, (r.Float64() - 0.5) * depth}
+		}
+		points := make([]Point, 3000)
+		for id := range points {
+			points[id] = point(depth)
+			g.Set(Entry{Point: points[id], ID: uint32(id)})
+		}
+		for range 200 {
+			centre, found := point(10), map[uint32]bool{}
+			for _, cell := range g.Shell(nil, &Neighbourhood{}, centre, 9.9, 10.1) {
+				for _, e := range cell.Entries {
+					found[e.ID] = true
+				}
+			}
+			for id, at := range points {
+				if d := at.SquaredDistance(centre); d >= 9.9*9.9 && d <= 10.1*10.1 && !found[uint32(id)] {
+					t.Fatalf("%v was missed from %v", at, centre)
+				}
+			}
+		}
+	}
 }

@@ -41,12 +41,13 @@ func (b bitset) all() iter.Seq[uint32] {
 	}
 }
 
-// gather sets bit i of b to bit slots[i] of source.
-func (b bitset) gather(source bitset, slots []uint32) {
+// gather sets bit i of b to flags[slots[i]], which is 0 or 1.
+func (b bitset) gather(flags []uint8, slots []uint32) {
 	for i := range b {
 		var word uint64
-		for j, slot := range slots[min(i<<6, len(slots)):min((i+1)<<6, len(slots))] {
-			word |= source[slot>>6] >> (slot & 63) & 1 << (j & 63)
+		run := slots[min(i<<6, len(slots)):min((i+1)<<6, len(slots))]
+		for j := len(run) - 1; j >= 0; j-- {
+			word = 2*word + uint64(flags[run[j]])
 		}
 		b[i] = word
 	}

@@ -52,14 +52,30 @@ func (t *Table) judgeEdge(w *Worker, v *Viewpoint, slack float64) {
 	from, to := square(v.Radius-slack), square(reach+slack)
 	// The distance from the band's middle needs one comparison, which is nearly always false.
 	middle, half := (from+to)/2, (to-from)/2
-	for _, cell := range t.cellsWithin(w, centre, reach+slack) {
-		for i := range cell.Entries {
-			entry := &cell.Entries[i]
-			if distance := entry.SquaredDistance(centre); math.Abs(distance-middle) <= half && t.mayHaveCrossed(v, entry, distance) {
+	w.cells = t.store.grid.Shell(w.cells[:0], &t.neighbourhood, centre, v.Radius-slack, reach+slack)
+	w.fetchEntries(w.cells)
+	for _, cell := range w.cells {
+		for rest := inBand(cell.Entries, centre, middle, half*half); len(rest) > 0; rest = inBand(rest[1:], centre, middle, half*half) {
+			if entry := &rest[0]; t.mayHaveCrossed(v, entry, entry.SquaredDistance(centre)) {
 				t.judge(w, v, entry.ID, entry.Point, true)
 			}
 		}
 	}
+}
+
+// inBand returns the entries from the first whose squared distance, less middle, has a square of
+// at most limit. Inlined, its loop would not keep its values in registers.
+//
+//go:noinline
+func inBand(entries []grid.Entry, centre grid.Point, middle, limit float64) []grid.Entry {
+	for i := range entries {
+		entry := &entries[i]
+		x, y, z := entry.X-centre.X, entry.Y-centre.Y, entry.Z-centre.Z
+		if off := x*x + y*y + z*z - middle; off*off <= limit {
+			return entries[i:]
+		}
+	}
+	return nil
 }
 
 // mayHaveCrossed rules out most of the entities near the edge without looking them up.

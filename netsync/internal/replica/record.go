@@ -11,29 +11,36 @@ const maxRecord = 1024
 
 // plainRecord codes a ghost that the peer holds at both of the group's baselines. The bits are
 // the same for every such peer.
-func (t *Table) plainRecord(w *Worker, i uint32) item {
-	c := &cached{}
+func (t *Table) plainRecord(w *Worker, i uint32) (record item) {
+	slot := t.slots[i]
+	if !w.Alone && w.cache[slot].stamp == w.stamp {
+		return item{w.cache[slot].bits, i, w.cache[slot].length}
+	}
+	v, short, length := &t.store.views[slot], uint64(0), uint(wire.MaxPut+1)
+	if v.since <= w.group.Older && !v.still {
+		short, length = w.group.Book.ShortDelta(v.layout, &w.window, int(v.offset))
+	}
+	if record = (item{short, i, uint32(length)}); length > wire.MaxPut {
+		record = t.store.encodePlain(w, v, i)
+	}
 	if !w.Alone {
-		c = &w.cache[t.slots[i]]
+		w.cache[slot] = cached{record.bits, w.stamp, record.length}
 	}
-	if c.stamp != w.stamp {
-		t.store.encodePlain(w, t.slots[i], c)
-	}
-	return item{i, c.offset, c.length}
+	return record
 }
 
-func (s *Store) encodePlain(w *Worker, slot uint32, c *cached) {
-	offset, v := w.records.Align(), &s.views[slot]
+func (s *Store) encodePlain(w *Worker, v *view, i uint32) item {
+	offset := w.records.Align()
 	switch group := &w.group; {
 	case v.since <= group.Older:
-		group.Book.PutDelta(&w.records, v.layout, s.at(v, s.tick), &delta.Baselines{Newer: s.at(v, group.Newer), Older: s.at(v, group.Older), Slope: w.slope})
+		s.putDelta(w, v, group.Newer, group.Older, nil)
 	case v.since <= group.Newer:
 		s.putDelta(w, v, group.Newer, group.Newer, nil)
 	default:
 		group.Book.PutOp(&w.records, delta.OpAbsolute)
 		putAbsolute(w, &w.records, s.stateAt(v, s.tick), nil)
 	}
-	*c = cached{w.stamp, uint32(offset), uint32(w.records.Len() - 8*offset)}
+	return w.written(i, offset)
 }
 
 // lacking says which of a ghost's tails a peer needs. A nil one needs none.
@@ -94,7 +101,7 @@ func (t *Table) ownRecord(w *Worker, i uint32) item {
 		}
 		s.putDelta(w, v, newer, older, lacks)
 	}
-	return item{i, uint32(offset), uint32(out.Len() - 8*offset)}
+	return w.written(i, offset)
 }
 
 func (s *Store) putDelta(w *Worker, v *view, newer, older uint64, lacks *lacking) {

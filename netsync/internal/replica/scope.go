@@ -45,7 +45,7 @@ func (t *Table) Begin(w *Worker, v *Viewpoint) {
 			t.show(i, record)
 		}
 	}
-	if len(s.changedWords) > 0 {
+	if len(s.touched) > 0 {
 		t.gatherChanges(w)
 	}
 	if s.anyRefs && len(t.Entered) > 0 {
@@ -57,7 +57,7 @@ func (t *Table) Begin(w *Worker, v *Viewpoint) {
 // visible entity. So a peer needs no index of its own over the world.
 func (t *Table) findScope(w *Worker, v *Viewpoint) {
 	s := t.store
-	w.marks = w.marks.sized(len(s.changed))
+	w.marks = w.marks.sized(len(s.tailChanged))
 	marks := w.marks
 	for _, slot := range t.subjects {
 		marks.set(slot)
@@ -137,7 +137,9 @@ func (t *Table) candidates(w *Worker, v *Viewpoint) []candidate {
 		}
 	case s.grid != nil && v.Placed:
 		reach := v.Radius + v.Hysteresis
-		for _, cell := range t.cellsWithin(w, v.Centre, reach) {
+		cells := s.grid.Near(&t.neighbourhood, v.Centre, reach)
+		w.fetchEntries(cells)
+		for _, cell := range cells {
 			near = inRange(near, cell.Entries, v.Centre, v.Radius*v.Radius, reach*reach)
 		}
 	}
@@ -145,16 +147,14 @@ func (t *Table) candidates(w *Worker, v *Viewpoint) []candidate {
 	return near
 }
 
-// cellsWithin returns the cells around a centre, and starts fetching their entries.
-func (t *Table) cellsWithin(w *Worker, centre grid.Point, reach float64) []*grid.Cell {
-	cells, sum := t.store.grid.Near(&t.neighbourhood, centre, reach), uint32(0)
+// fetchEntries starts the cache misses of the cells' entries together.
+func (w *Worker) fetchEntries(cells []*grid.Cell) {
+	sum := uint32(0)
 	for _, cell := range cells {
-		for i := 0; i < len(cell.Entries); i += 2 { // two fill a cache line
-			sum += cell.Entries[i].ID
-		}
+		entries := cell.Entries
+		sum += entries[0].ID + entries[len(entries)/3].ID + entries[2*len(entries)/3].ID + entries[len(entries)-1].ID
 	}
 	w.fetched += sum
-	return cells
 }
 
 // passes applies the game's filter. That cannot be asked about a dead entity, so one that

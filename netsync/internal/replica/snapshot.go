@@ -95,22 +95,21 @@ func (t *Table) fetch(w *Worker) {
 	if len(s.views) < smallWorld {
 		return
 	}
-	w.entering = w.entering[:0]
-	for i := range w.wanted.all() {
-		slot := t.slots[i]
-		if !w.Alone {
-			sum += w.cache[slot].stamp
-		}
-		if v := &s.views[slot]; slot != 0 && !v.still && v.layout.Len() > 0 {
-			w.entering = append(w.entering, v.offset, v.offset+uint32(v.layout.Len())-1)
+	offsets, views, slots := w.entering[:0], s.views, t.slots
+	for at, word := range w.wanted {
+		for ; word != 0; word &= word - 1 {
+			if v := &views[slots[at<<6|bits.TrailingZeros64(word)]]; v.layout != nil && !v.still && v.layout.Len() > 0 {
+				offsets = append(offsets, v.offset)
+			}
 		}
 	}
-	ticks := &s.history.ticks
-	now, newer, older := ticks[s.tick%delta.History], ticks[w.group.Newer%delta.History], ticks[w.group.Older%delta.History]
-	for _, offset := range w.entering {
-		sum += now[offset] + newer[offset] + older[offset]
+	now, newer, older := w.window.Now, w.window.Newer, w.window.Older
+	for _, offset := range offsets {
+		// The next cache line holds the rest of a state that starts near the end of one.
+		end := min(int(offset)+4, len(now)-1)
+		sum += now[offset] + newer[offset] + older[offset] + newer[end] + older[end]
 	}
-	w.fetched += sum
+	w.entering, w.fetched = offsets, w.fetched+sum
 }
 
 // takeAll lists the record of every wanted ghost, unless they exceed the budget in bits.
@@ -160,22 +159,30 @@ func (t *Table) writePieces(w *Worker) {
 	}
 	out.Reset()
 	sent, next, order := t.sent(tick), uint32(0), piece.Header.GapOrder
-	for _, record := range w.items {
-		length := uint(record.length)
+	for items := w.items; len(items) > 0; items = items[1:] {
+		room := 8*(piece.start+pieceRoom) - out.Len()
+		if run, length, count := shortRun(items, next, order, min(room, wire.MaxPut)); count > 0 {
+			out.Put(run, length)
+			items = items[count-1:]
+			next = items[0].index + 1
+			continue
+		}
+		record := items[0]
 		gap, n := wire.Golomb(record.index-next, order)
-		if out.Len()+n+length > 8*(piece.start+pieceRoom) {
+		if n+uint(record.length) > room {
 			piece.To, piece.end = record.index, out.Align()
 			w.pieces = append(w.pieces, piece)
 			piece.From, piece.start = piece.To, piece.end
 			gap, n = wire.Golomb(record.index, order)
 		}
-		if n+length <= wire.MaxPut {
-			out.Put(gap|w.records.Load(uint(record.offset), length)<<(n&63), n+length)
+		if out.Put(gap, n); record.length <= wire.MaxPut {
+			out.Put(record.bits, uint(record.length))
 		} else {
-			out.Put(gap, n)
-			out.PutFrom(&w.records, uint(record.offset), length)
+			out.PutFrom(&w.records, uint(record.bits), uint(record.length))
 		}
 		next = record.index + 1
+	}
+	for _, record := range w.items {
 		sent.set(record.index)
 	}
 	piece.To, piece.end = next, out.Align()
@@ -191,6 +198,20 @@ func (t *Table) writePieces(w *Worker) {
 	for i := range notable.all() {
 		t.ghosts[i].announced = true
 	}
+}
+
+// shortRun joins as many records, each after its gap, as fit in the given bits of a register.
+func shortRun(items []item, next uint32, order, room uint) (run uint64, length uint, count int) {
+	for i := range items {
+		record := &items[i]
+		gap, n := wire.Golomb(record.index-next, order)
+		if length+n+uint(record.length) > room {
+			return run, length, i
+		}
+		run |= (gap | record.bits<<(n&63)) << (length & 63)
+		length, next = length+n+uint(record.length), record.index+1
+	}
+	return run, length, len(items)
 }
 
 // Status says how complete the tick's snapshot was.

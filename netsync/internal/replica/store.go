@@ -66,9 +66,12 @@ type Store struct {
 	reowned   []*entity
 	resting   []*entity // Static has changed
 
-	changed, tailChanged bitset   // by slot, in this tick
-	changedWords         []uint32 // the words of changed that are not zero
-	anyTail, anyRefs     bool
+	// By slot, in this tick. changed has a byte for each, which every peer reads faster than a bit,
+	// and touched lists the runs of 64 slots that have any.
+	changed                []uint8
+	tailChanged, inTouched bitset
+	touched                []uint32
+	anyTail, anyRefs       bool
 	index
 
 	absorbChanges func(track.Changes[ecs.Entity]) // absorb, bound once
@@ -90,7 +93,7 @@ type entity struct {
 
 // NewStore starts tracking the world, whose next tick will be the store's first.
 func NewStore(config Config) *Store {
-	s := &Store{config: config, tick: config.World.Tick() + 1, views: make([]view, 1), changed: bitset{0}, tailChanged: bitset{0},
+	s := &Store{config: config, tick: config.World.Tick() + 1, views: make([]view, 1), changed: make([]uint8, 64), tailChanged: bitset{0}, inTouched: bitset{0},
 		Learner: delta.NewLearner(config.Schema), byNetID: map[components.NetID]*entity{}, adopted: map[ecs.Entity]bool{},
 		lingering: map[ecs.Entity]*entity{}, ghostType: len(config.Types), locatedType: -1}
 	s.owned = map[components.PeerID][]*entity{}
@@ -193,14 +196,15 @@ func (s *Store) EndTick() {
 		s.views[slot] = view{}
 	}
 	s.free = append(s.free, s.retired...)
-	for _, word := range s.changedWords {
-		s.changed[word], s.tailChanged[word] = 0, 0
+	for _, word := range s.touched {
+		clear(s.changed[word<<6:][:64])
+		s.tailChanged[word], s.inTouched[word>>6] = 0, 0
 	}
 	clear(s.dying)
 	clear(s.lingering)
 	clear(s.admitted)
 	clear(s.reowned)
-	s.dying, s.reowned, s.retired, s.changedWords = s.dying[:0], s.reowned[:0], s.retired[:0], s.changedWords[:0]
+	s.dying, s.reowned, s.retired, s.touched = s.dying[:0], s.reowned[:0], s.retired[:0], s.touched[:0]
 	s.anyTail, s.reindexed, s.longestStep, s.suspects = false, false, 0, s.suspects[:0]
 	s.stepped = s.stepped[:0]
 	s.tick++

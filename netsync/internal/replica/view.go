@@ -78,7 +78,8 @@ func (s *Store) newView(record *entity, e *extras) (slot uint32) {
 	} else {
 		slot, s.views = uint32(len(s.views)), append(s.views, view{})
 		words := len(s.views)/64 + 1
-		s.changed, s.tailChanged = s.changed.sized(words), s.tailChanged.sized(words)
+		s.tailChanged, s.inTouched = s.tailChanged.sized(words), s.inTouched.sized(words/64+1)
+		s.changed = append(s.changed, make([]uint8, 64*words-len(s.changed))...)
 	}
 	e.entity, s.views[slot].extras = record, e
 	return slot
@@ -105,10 +106,10 @@ func (s *Store) stir(v *view) {
 }
 
 func (s *Store) markChanged(slot uint32) {
-	if s.changed[slot>>6] == 0 {
-		s.changedWords = append(s.changedWords, slot>>6)
+	if s.changed[slot] = 1; !s.inTouched.has(slot >> 6) {
+		s.inTouched.set(slot >> 6)
+		s.touched = append(s.touched, slot>>6)
 	}
-	s.changed.set(slot)
 }
 
 // remember keeps the last tick's state ahead of a change that the history does not record.

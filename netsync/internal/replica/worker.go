@@ -25,7 +25,7 @@ type Worker struct {
 	Alone bool
 
 	group   Group
-	slope   int64
+	window  delta.Window
 	stamp   uint32
 	cache   []cached // by slot
 	records wire.BitWriter
@@ -50,10 +50,26 @@ type Group struct {
 	Book         *delta.Book
 }
 
-type cached struct{ stamp, offset, length uint32 }
+type cached struct {
+	bits          uint64
+	stamp, length uint32
+}
 
-// item is a record in the worker's writer: where it starts in bytes, and its length in bits.
-type item struct{ index, offset, length uint32 }
+// item is a ghost's record, with its length in bits. Up to wire.MaxPut of them are in bits. For a
+// longer one that is the byte at which it starts in the worker's writer.
+type item struct {
+	bits          uint64
+	index, length uint32
+}
+
+// written is the record that starts at a byte of the worker's writer, and runs to its end.
+func (w *Worker) written(index uint32, offset uint) item {
+	length := w.records.Len() - 8*offset
+	if length <= wire.MaxPut {
+		return item{w.records.Load(offset, length), index, uint32(length)}
+	}
+	return item{uint64(offset), index, uint32(length)}
+}
 
 // Reset starts a tick.
 func (w *Worker) Reset() {
@@ -68,7 +84,9 @@ func (w *Worker) join(group Group, s *Store) {
 		return
 	}
 	w.group, w.shared = group, nil
-	w.slope = delta.Slope(int(s.tick-group.Newer), int(group.Newer-group.Older))
+	ticks := &s.history.ticks
+	w.window = delta.Window{Now: ticks[s.tick%delta.History], Baselines: delta.Baselines{Newer: ticks[group.Newer%delta.History],
+		Older: ticks[group.Older%delta.History], Slope: delta.Slope(int(s.tick-group.Newer), int(group.Newer-group.Older))}}
 	w.records.Reset()
 	if w.stamp++; w.stamp == 0 {
 		clear(w.cache)

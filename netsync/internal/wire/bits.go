@@ -39,10 +39,9 @@ func (w *BitWriter) PutBool(v bool) {
 // Golomb returns the Exp-Golomb code of order k for v, which must be under 2^24:
 // z zeros, a one, then the z+k low bits of v+2^k.
 func Golomb(v uint32, k uint) (code uint64, n uint) {
-	v += 1 << k
-	top := uint(bits.Len32(v)) - 1
-	zeros := top - k
-	return (uint64(v&^(1<<top))<<1 | 1) << zeros, zeros + 1 + top
+	v += 1 << (k & 31)
+	top := uint(bits.Len32(v|1)-1) & 31
+	return (uint64(v&^(1<<top))<<1 | 1) << ((top - k) & 31), 2*top + 1 - k
 }
 
 // PutSmall appends a number under 2^24 in the Exp-Golomb code of order 0.
