@@ -134,6 +134,9 @@ func (c *Client) save(tick uint64) {
 	c.past[tick%(maxRollback+1)].fill(tick, len(c.state), func(i int) any { return c.state[i] })
 	for _, s := range c.subjects {
 		saved := &s.past[tick%(maxRollback+1)]
+		if !s.parked && ecs.Has[ecs.Frozen](c.world, s.entity) {
+			continue // it sits out a rollback, and keeps the past that it has
+		}
 		if c.world.Alive(s.entity) && !s.parked {
 			saved.fill(tick, len(c.written), func(i int) any { return c.world.Component(s.entity, c.written[i]) })
 		} else {

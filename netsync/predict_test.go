@@ -380,3 +380,19 @@ func TestAuthorityTransfer(t *testing.T) {
 	}
 	sim.AssertConverged()
 }
+
+func TestLocalEntityIsNotAdvancedTwiceByARollback(t *testing.T) {
+	sim := nettest.New(t, shootingRange(10))
+	p, body, _ := embody(t, sim, nettest.PlayerConfig{Link: nettest.Link{RTT: 200 * time.Millisecond}})
+	ecs.Get[position](sim.World(), body).Y++
+	sim.Step()
+	spark, bornAt := p.World().Spawn(position{}, Dart{Ends: math.MaxUint64}), p.InputTick()
+	for range 3 {
+		sim.Run(200 * time.Millisecond)
+		ecs.Get[position](sim.World(), body).Y++
+	}
+	want := 0.4 * float64(p.InputTick()-bornAt)
+	if x := ecs.Get[position](p.World(), spark).X; p.Stats().Rollbacks != 3 || math.Abs(float64(x)-want) > 0.01 {
+		t.Errorf("after %d rollbacks it is at %v, want %v", p.Stats().Rollbacks, x, want)
+	}
+}

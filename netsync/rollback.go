@@ -106,9 +106,11 @@ func (c *Client) sameAsVersion(pointer any, v *mirror.Version, spec *componentSp
 // rollBack puts the predicted world back to the server's state at a tick, and runs it forward again.
 func (c *Client) rollBack(tick uint64) {
 	shown := c.beforeCorrection()
-	var spared []ecs.Entity // the server follows these, so there is nothing to correct
+	// The server follows what the client has authority over, and the game's own entity may be
+	// younger than the tick. Both sit the rollback out.
+	var spared []ecs.Entity
 	for _, s := range c.subjects {
-		if s.ghost != nil && c.hasAuthority(s.ghost) {
+		if s.ghost != nil && c.hasAuthority(s.ghost) || s.ghost == nil && s.bornAt == 0 && s.at(tick) == nil {
 			spared = append(spared, s.entity)
 		} else {
 			c.restore(s, tick)
