@@ -25,6 +25,9 @@ func TestReplayOfTheDemoHasAFreeCameraAndFollows(t *testing.T) {
 	}()
 	page := browser.Open(url)
 	page.Wait(`document.querySelector("#haunt-replay").shadowRoot.querySelector("#play").textContent === "Again"`)
+	// The bots may have left by the last tick, as the demo shut down.
+	page.Run(`fetch("/haunt/replay").then((r) => r.json()).then(({ start, end }) =>
+		fetch("/haunt/replay", { method: "POST", body: JSON.stringify({ paused: true, tick: Math.floor((start + end) / 2) }) })).then(() => {})`)
 	page.Wait(`[...game.scene.things.keys()].some((ghost) => ghost.confirmed.Player) && game.role.dungeon`)
 	page.Run(`window.startX = game.camera.x`)
 	page.KeyDown("KeyD")
