@@ -23,9 +23,11 @@ func (p *Peer) Scope() []ecs.Entity {
 // Compare names the first way in which a client's world is not the quantised state of this peer's
 // scope in the server's world, or returns nil. It is for tests, in which both are at hand.
 func (p *Peer) Compare(c *Client) error {
+	if c.err != nil {
+		return fmt.Errorf("the client of peer %d has ended: %w", p.id, c.err)
+	}
 	if !p.Playing() || !c.Ready() {
-		said := fmt.Sprint(c.err) // which may be nil, and so cannot be wrapped
-		return fmt.Errorf("peer %d is not playing (the server says %q, the client %s)", p.id, p.reason, said)
+		return fmt.Errorf("peer %d is not playing; the server says %q", p.id, p.reason.Error())
 	}
 	w, scope := p.server.world, p.Scope()
 	for _, e := range scope {
