@@ -1,4 +1,5 @@
 import js from "@eslint/js";
+import html from "eslint-plugin-html";
 import globals from "globals";
 
 const underNode = [
@@ -10,6 +11,7 @@ const underNode = [
 
 export default [
   js.configs.recommended,
+  { files: ["**/*.html"], plugins: { html } }, // the scripts inside pages
   {
     rules: {
       eqeqeq: ["error", "smart"],
@@ -20,4 +22,5 @@ export default [
   },
   { ignores: underNode, languageOptions: { globals: globals.browser } },
   { files: underNode, languageOptions: { globals: globals.node } },
+  { files: ["**/*.html"], languageOptions: { globals: { ...globals.browser, Go: "readonly" } } }, // Go is from wasm_exec.js
 ];
