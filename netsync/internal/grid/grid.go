@@ -2,7 +2,11 @@
 // point by point, so neither empty space nor points that stay put cost anything.
 package grid
 
-import "math"
+import (
+	"math"
+
+	"github.com/haunt/haunt/netsync/internal/prefetch"
+)
 
 // Point is a place in up to three dimensions.
 type Point struct{ X, Y, Z float64 }
@@ -16,25 +20,23 @@ func (p Point) SquaredDistance(q Point) float64 {
 // Finite reports whether no coordinate is infinite or NaN.
 func (p Point) Finite() bool { return math.Abs(p.X)+math.Abs(p.Y)+math.Abs(p.Z) <= math.MaxFloat64 }
 
-// Entry is a point in the grid.
-type Entry struct {
-	Point
-	ID    uint32
-	Group uint32
-}
+// Entry names a point in the grid.
+type Entry struct{ ID, Group uint32 }
 
 // Cell holds the entries of one cube.
-type Cell struct {
-	Entries []Entry
-	middle  Point
+type Cell struct{ Entries []Entry }
+
+// place is where a point is. It is kept by id and not in its cell, so that moving many points
+// within their cells writes memory in order.
+type place struct {
+	point Point
+	key   uint64 // of its cell, or 0 if there is no such point
 }
 
-type place struct {
+// home is where an entry is.
+type home struct {
 	cell *Cell
-	key  uint64
 	at   int
-	// point repeats the entry's. Places are visited in order and entries are not, so reading it here spares a cache miss.
-	point Point
 }
 
 const (
@@ -44,14 +46,13 @@ const (
 
 // Grid indexes points by small ids. Any number of goroutines may read it while none writes.
 type Grid struct {
-	perUnit float64
-	cells   map[uint64]*Cell
-	version uint64 // counts the cells made and dropped
-	spare   []*Cell
-	places  []place
-	// deep says that some point has left the plane Z = 0, and clamped that one was beyond the last cell.
-	deep, clamped bool
-	minZ, maxZ    uint64 // of every cell ever used, so that a flat world is searched as one
+	perUnit    float64
+	cells      map[uint64]*Cell
+	version    uint64 // counts the cells made and dropped
+	spare      []*Cell
+	places     []place
+	homes      []home
+	minZ, maxZ uint64 // of every cell ever used, so that a flat world is searched as one
 }
 
 // New returns an empty grid with cells of the given size.
@@ -71,19 +72,17 @@ func (g *Grid) axis(v float64) uint64 {
 	return 0
 }
 
-func keyOf(x, y, z uint64) uint64 { return x | y<<axisBits | z<<(2*axisBits) }
+func keyOf(x, y, z uint64) uint64 { return x | y<<axisBits | z<<(2*axisBits) | 1<<63 }
 
-// Set adds an entry, or replaces the one with its id.
-func (g *Grid) Set(e Entry) {
+// Set adds an entry at a point, or replaces the one with its id.
+func (g *Grid) Set(e Entry, point Point) {
 	if missing := int(e.ID) + 1 - len(g.places); missing > 0 {
-		g.places = append(g.places, make([]place, missing)...)
+		g.places, g.homes = append(g.places, make([]place, missing)...), append(g.homes, make([]home, missing)...)
 	}
-	x, y, z := g.axis(e.X), g.axis(e.Y), g.axis(e.Z)
-	key := keyOf(x, y, z)
-	g.deep = g.deep || e.Z != 0
-	p := &g.places[e.ID]
-	if p.cell != nil && p.key == key {
-		p.cell.Entries[p.at], p.point = e, e.Point
+	z := g.axis(point.Z)
+	key := keyOf(g.axis(point.X), g.axis(point.Y), z)
+	if p, h := &g.places[e.ID], g.homes[e.ID]; p.key == key {
+		p.point, h.cell.Entries[h.at] = point, e
 		return
 	}
 	g.Delete(e.ID)
@@ -94,40 +93,55 @@ func (g *Grid) Set(e Entry) {
 		} else {
 			cell = &Cell{}
 		}
-		middle := func(i uint64) float64 { return (float64(i) - axisMax/2 + 0.5) / g.perUnit }
-		cell.middle, g.cells[key] = Point{middle(x), middle(y), middle(z)}, cell
-		g.clamped = g.clamped || min(x, y, z) == 0 || max(x, y, z) == axisMax
+		g.cells[key] = cell
 		g.version++
 		g.minZ, g.maxZ = min(g.minZ, z), max(g.maxZ, z)
 	}
-	*p = place{cell, key, len(cell.Entries), e.Point}
+	g.places[e.ID], g.homes[e.ID] = place{point, key}, home{cell, len(cell.Entries)}
 	cell.Entries = append(cell.Entries, e)
 }
 
+// Shift moves the point with the id if that keeps it in its cell, and the square of the distance
+// is within limit. Goroutines may shift different ids at once, while none does anything else.
+func (g *Grid) Shift(id uint32, to Point, limit float64) (squaredDistance float64, shifted bool) {
+	p := &g.places[id]
+	squaredDistance = p.point.SquaredDistance(to)
+	if shifted = squaredDistance <= limit && p.key == keyOf(g.axis(to.X), g.axis(to.Y), g.axis(to.Z)); shifted {
+		p.point = to
+	}
+	return squaredDistance, shifted
+}
+
+// Has reports whether there is an entry with the id.
+func (g *Grid) Has(id uint32) bool { return int(id) < len(g.places) && g.places[id].key != 0 }
+
 // Delete removes the entry with the id, if there is one.
 func (g *Grid) Delete(id uint32) {
-	if int(id) >= len(g.places) || g.places[id].cell == nil {
+	if !g.Has(id) {
 		return
 	}
-	p := g.places[id]
-	last := len(p.cell.Entries) - 1
-	moved := p.cell.Entries[last]
-	p.cell.Entries[p.at], g.places[moved.ID].at = moved, p.at
-	p.cell.Entries, g.places[id] = p.cell.Entries[:last], place{}
-	if last == 0 {
-		delete(g.cells, p.key)
+	h := g.homes[id]
+	last := len(h.cell.Entries) - 1
+	moved := h.cell.Entries[last]
+	h.cell.Entries[h.at], g.homes[moved.ID].at = moved, h.at
+	if h.cell.Entries = h.cell.Entries[:last]; last == 0 {
+		delete(g.cells, g.places[id].key)
 		g.version++
-		g.spare = append(g.spare, p.cell)
+		g.spare = append(g.spare, h.cell)
 	}
+	g.places[id], g.homes[id] = place{}, home{}
 }
 
 // Get returns the point with the id.
 func (g *Grid) Get(id uint32) (Point, bool) {
-	if int(id) >= len(g.places) || g.places[id].cell == nil {
+	if !g.Has(id) {
 		return Point{}, false
 	}
 	return g.places[id].point, true
 }
+
+// Prefetch says that the points with these ids will be wanted soon.
+func (g *Grid) Prefetch(ids []uint32) { prefetch.Each(g.places, ids, 1) }
 
 // Neighbourhood remembers the cells around a centre that seldom leaves its own. The zero value works.
 type Neighbourhood struct {
@@ -174,22 +188,6 @@ func (g *Grid) All(cells []*Cell) []*Cell {
 	return cells
 }
 
-// Move gives the entry with the id, if there is one, a new point, and returns the square of the distance.
-func (g *Grid) Move(id uint32, to Point) (squaredDistance float64) {
-	if int(id) >= len(g.places) || g.places[id].cell == nil {
-		return 0
-	}
-	p := &g.places[id]
-	entry := &p.cell.Entries[p.at]
-	g.deep = g.deep || to.Z != 0
-	if squaredDistance = p.point.SquaredDistance(to); p.key == keyOf(g.axis(to.X), g.axis(to.Y), g.axis(to.Z)) {
-		entry.Point, p.point = to, to
-	} else {
-		g.Set(Entry{to, id, entry.Group})
-	}
-	return squaredDistance
-}
-
 // Region is the place, along a Z-order curve, of the square of four by four cells that holds a
 // point. It has under 48 bits.
 func (g *Grid) Region(p Point) uint64 {
@@ -201,24 +199,4 @@ func (g *Grid) Region(p Point) uint64 {
 		return (v | v<<1) & 0x5555555555555555
 	}
 	return spread(g.axis(p.X)/4) | spread(g.axis(p.Y)/4)<<1
-}
-
-// Shell appends those of Near's cells that may hold an entry between two distances from the centre.
-func (g *Grid) Shell(cells []*Cell, n *Neighbourhood, centre Point, inner, outer float64) []*Cell {
-	near := g.Near(n, centre, outer)
-	if g.clamped {
-		return append(cells, near...)
-	}
-	// No entry is further from its cell's middle than half of the diagonal. Both figures are rounded up.
-	spread := 0.8661 / g.perUnit
-	if !g.deep {
-		spread, centre.Z = 0.7072/g.perUnit, centre.Z+0.5/g.perUnit // the plane is half a cell below the middles
-	}
-	from, to := max(inner-spread, 0), outer+spread
-	for _, cell := range near {
-		if distance := cell.middle.SquaredDistance(centre); distance >= from*from && distance <= to*to {
-			cells = append(cells, cell)
-		}
-	}
-	return cells
 }

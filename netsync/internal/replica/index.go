@@ -15,13 +15,11 @@ type index struct {
 	// grid is nil until some peer has a radius. Until then every entity is global.
 	grid *grid.Grid
 	// global holds the entities that distance does not hide.
-	global []grid.Entry
-	owned  map[components.PeerID][]*entity // by NetID
-	// suspects holds the entities whose visibility may have changed in this tick other than by a
-	// step. longestStep is the square of the tick's longest, and maxStep of the longest allowed.
-	suspects             []uint32
+	global   []grid.Entry
+	owned    map[components.PeerID][]*entity // by NetID
+	suspects suspects
+	// longestStep is the square of the tick's longest, and maxStep of the longest allowed.
 	longestStep, maxStep float64
-	stepped              bitset // by slot, and no longer than it needs to be
 	// reindexed says that the grid was made in this tick.
 	reindexed bool
 }
@@ -37,8 +35,7 @@ func (s *Store) NeedRadius(radius float64) {
 			s.list(record)
 		} else if record.diedAt != nil && !record.ghost.Always {
 			s.unplace(record)
-			entry.Point = *record.diedAt
-			s.grid.Set(entry)
+			s.grid.Set(entry, *record.diedAt)
 		}
 	}
 }
@@ -74,7 +71,6 @@ func (s *Store) Body(peer components.PeerID) (grid.Point, bool) {
 
 // list puts an entity in the grid or among the global ones.
 func (s *Store) list(record *entity) {
-	entry := grid.Entry{ID: record.slot, Group: uint32(record.ghost.Group)}
 	var value unsafe.Pointer
 	if s.grid != nil && !record.ghost.Always {
 		value = s.tracker.Address(record.handle, s.locatedType)
@@ -82,52 +78,49 @@ func (s *Store) list(record *entity) {
 	if value == nil {
 		if record.listedAt < 0 {
 			s.unplace(record)
-			record.listedAt, s.global = int32(len(s.global)), append(s.global, entry)
+			record.listedAt, s.global = int32(len(s.global)), append(s.global, grid.Entry{})
+			s.suspect(record)
 		}
-		s.global[record.listedAt] = entry
+		s.global[record.listedAt] = record.entry()
 		return
 	}
 	if record.listedAt >= 0 {
 		s.unplace(record)
 	}
-	if entry.Point = s.config.Locate(value); !entry.Finite() {
-		entry.Point, _ = s.grid.Get(record.slot)
-	}
-	if from, placed := s.grid.Get(record.slot); placed {
-		s.noteMove(record.slot, from.SquaredDistance(entry.Point))
-	} else {
-		s.suspect(record.slot)
-	}
-	s.grid.Set(entry)
+	s.move(record, value)
 }
 
-// move follows a change of position. An entity whose position is not finite stays where it was.
-func (s *Store) move(slot uint32, value unsafe.Pointer) {
-	if point := s.config.Locate(value); point.Finite() {
-		s.noteMove(slot, s.grid.Move(slot, point))
-	}
-}
+func (e *entity) entry() grid.Entry { return grid.Entry{ID: e.slot, Group: uint32(e.ghost.Group)} }
 
-func (x *index) noteMove(slot uint32, squaredDistance float64) {
-	if squaredDistance > x.maxStep {
-		x.suspect(slot)
+// move puts an entity in the grid at a position. One that is not finite leaves it where it was.
+func (s *Store) move(record *entity, position unsafe.Pointer) {
+	from, placed := s.grid.Get(record.slot)
+	to := s.config.Locate(position)
+	if !to.Finite() {
+		to = from
+	}
+	if step := from.SquaredDistance(to); placed && step <= s.maxStep {
+		s.longestStep = max(s.longestStep, step)
+		s.grid.Set(record.entry(), to)
 		return
 	}
-	if squaredDistance > x.longestStep {
-		x.longestStep = squaredDistance
-	}
-	x.stepped = x.stepped.sized(int(slot>>6) + 1)
-	x.stepped.set(slot)
+	s.suspect(record)
+	s.grid.Set(record.entry(), to)
+	s.suspect(record)
 }
 
-func (x *index) suspect(slot uint32) {
-	if n := len(x.suspects); n == 0 || x.suspects[n-1] != slot {
-		x.suspects = append(x.suspects, slot)
+// suspect has the peers that can see where an entity is now, and its owner, judge it in this tick.
+func (s *Store) suspect(record *entity) {
+	if record.listedAt >= 0 {
+		s.suspects.addGlobal(record.slot)
+	} else if s.grid != nil && s.grid.Has(record.slot) {
+		point, _ := s.grid.Get(record.slot)
+		s.suspects.add(record.slot, record.ghost.Owner, point)
 	}
 }
 
 func (s *Store) unplace(record *entity) {
-	s.suspect(record.slot)
+	s.suspect(record)
 	if record.listedAt < 0 {
 		if s.grid != nil {
 			s.grid.Delete(record.slot)

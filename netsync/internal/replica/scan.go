@@ -23,9 +23,13 @@ func (s *Store) Scan(addressed []ecs.Entity) {
 	}
 	s.tracker.Scan(s.absorbChanges)
 	s.settleStatic()
-	if len(s.dying) == 0 {
-		return
+	if len(s.dying) > 0 {
+		s.unlistDying(addressed)
 	}
+	s.suspects.sort()
+}
+
+func (s *Store) unlistDying(addressed []ecs.Entity) {
 	for _, e := range addressed {
 		s.lingering[e] = nil
 	}
@@ -57,7 +61,15 @@ func (s *Store) absorb(changes track.Changes[ecs.Entity]) {
 	if changes.Type == s.locatedType && s.grid != nil {
 		size := s.config.Located.Size()
 		for _, row := range changes.Rows {
-			s.move(s.byEntity[changes.Entities[row].Index()], unsafe.Add(changes.Column, uintptr(row)*size))
+			slot, value := s.byEntity[changes.Entities[row].Index()], unsafe.Add(changes.Column, uintptr(row)*size)
+			if !s.grid.Has(slot) {
+				continue
+			}
+			if step, shifted := s.grid.Shift(slot, s.config.Locate(value), s.maxStep); !shifted {
+				s.move(s.views[slot].entity, value)
+			} else if step > s.longestStep {
+				s.longestStep = step
+			}
 		}
 	}
 }
@@ -115,7 +127,9 @@ func (s *Store) refresh(e ecs.Entity) *entity {
 		s.resting = append(s.resting, record)
 	}
 	if ghost.Group != record.ghost.Group || reowned {
-		s.suspect(record.slot)
+		s.suspect(record)
+		record.ghost.Owner = ghost.Owner
+		s.suspect(record)
 	}
 	record.ghost = *ghost
 

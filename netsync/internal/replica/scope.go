@@ -1,12 +1,12 @@
 package replica
 
 import (
-	"math"
 	"slices"
 
 	"github.com/haunt/haunt/components"
 	"github.com/haunt/haunt/ecs"
 	"github.com/haunt/haunt/netsync/internal/grid"
+	"github.com/haunt/haunt/netsync/internal/prefetch"
 )
 
 // firstScopeWait is how many ticks a peer with a radius may lack a position before its first
@@ -69,15 +69,24 @@ func (t *Table) findScope(w *Worker, v *Viewpoint) {
 			w.entering = append(w.entering, record.slot)
 		}
 	}
+	t.edge.reset(t.peer, v)
+	inner, outer := square(v.Radius), square(v.Radius+v.Hysteresis)
 	for _, c := range t.candidates(w, v) {
-		switch {
-		case !v.admits(c.group) || v.Filter != nil && !t.passes(v, c.slot):
-		case marks.has(c.slot):
-			marks.clear(c.slot)
-		case c.close:
-			w.entering = append(w.entering, c.slot)
+		if !v.admits(c.Group) {
+			continue
+		}
+		present := marks.has(c.ID)
+		visible := (c.distance <= inner || present && c.distance <= outer) && (v.Filter == nil || t.passes(v, c.ID))
+		if visible && present {
+			marks.clear(c.ID)
+		} else if visible {
+			w.entering = append(w.entering, c.ID)
+		}
+		if c.distance >= t.edge.from {
+			t.edge.watch(v, c.ID, c.distance, visible)
 		}
 	}
+	t.edge.surveyed = len(t.edge.slots)
 	for _, record := range owned {
 		marks.clear(record.slot)
 	}
@@ -98,20 +107,6 @@ func (t *Table) enterAll(w *Worker) {
 	}
 }
 
-// inRange appends the entries that are within a squared distance. Whether each one is cannot be
-// predicted, so it does not branch on that.
-func inRange(near []candidate, entries []grid.Entry, centre grid.Point, inner, outer float64) []candidate {
-	n := len(near)
-	near = slices.Grow(near, len(entries))[:n+len(entries)]
-	for i := range entries {
-		entry := &entries[i]
-		distance := entry.SquaredDistance(centre)
-		near[n] = candidate{entry.ID, entry.Group, distance <= inner}
-		n += toInt(distance <= outer)
-	}
-	return near[:n]
-}
-
 func toInt(b bool) int {
 	if b {
 		return 1
@@ -119,42 +114,59 @@ func toInt(b bool) int {
 	return 0
 }
 
-// candidate is an entity that distance does not hide. One that is not close may stay, but not enter.
+func square(x float64) float64 { return x * x }
+
+// candidate is an entity with its squared distance, which is 0 if distance cannot hide it.
 type candidate struct {
-	slot, group uint32
-	close       bool
+	grid.Entry
+	distance float64
 }
 
-// candidates lists what a viewpoint may see, by distance alone.
+// candidates lists what a viewpoint may see by distance alone, and what is in the margin beyond.
 func (t *Table) candidates(w *Worker, v *Viewpoint) []candidate {
-	s, everywhere := t.store, math.Inf(1)
-	near := inRange(w.near[:0], s.global, grid.Point{}, everywhere, everywhere)
+	s := t.store
+	near := appendEntries(w.near[:0], s.global)
 	switch {
 	case s.grid != nil && v.Radius == 0:
 		w.cells = s.grid.All(w.cells[:0])
 		for _, cell := range w.cells {
-			near = inRange(near, cell.Entries, grid.Point{}, everywhere, everywhere)
+			near = appendEntries(near, cell.Entries)
 		}
 	case s.grid != nil && v.Placed:
-		reach := v.Radius + v.Hysteresis
-		cells := s.grid.Near(&t.neighbourhood, v.Centre, reach)
-		w.fetchEntries(cells)
-		for _, cell := range cells {
-			near = inRange(near, cell.Entries, v.Centre, v.Radius*v.Radius, reach*reach)
-		}
+		reach := v.Radius + v.Hysteresis + t.edge.margin
+		near = appendWithin(near, s.grid, s.grid.Near(&t.neighbourhood, v.Centre, reach), v.Centre, reach*reach)
 	}
 	w.near = near
 	return near
 }
 
-// fetchEntries starts the cache misses of the cells' entries together.
-func (w *Worker) fetchEntries(cells []*grid.Cell) {
-	sum := uint32(0)
-	for _, cell := range cells {
-		entries := cell.Entries
-		sum += entries[0].ID + entries[len(entries)/3].ID + entries[2*len(entries)/3].ID + entries[len(entries)-1].ID
+func appendEntries(near []candidate, entries []grid.Entry) []candidate {
+	for _, entry := range entries {
+		near = append(near, candidate{Entry: entry})
 	}
-	w.fetched += sum
+	return near
+}
+
+// appendWithin appends the cells' entries that are within a squared distance. Whether each one
+// is cannot be predicted, so it does not branch on that.
+func appendWithin(near []candidate, g *grid.Grid, cells []*grid.Cell, centre grid.Point, limit float64) []candidate {
+	for _, cell := range cells {
+		prefetch.Slice(cell.Entries)
+	}
+	kept := len(near)
+	for _, cell := range cells {
+		near = appendEntries(near, cell.Entries)
+	}
+	found := near[kept:]
+	for i := range found {
+		point, _ := g.Get(found[i].ID)
+		found[i].distance = point.SquaredDistance(centre)
+	}
+	for _, c := range found {
+		near[kept] = c
+		kept += toInt(c.distance <= limit)
+	}
+	return near[:kept]
 }
 
 // passes applies the game's filter. That cannot be asked about a dead entity, so one that

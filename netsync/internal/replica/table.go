@@ -67,6 +67,7 @@ type Table struct {
 
 	viewpoint     Viewpoint
 	neighbourhood grid.Neighbourhood
+	edge          edge
 	initial       int  // ghosts of the first scope not yet acknowledged
 	initialKnown  bool // the first scope has been found
 	crowded       bool // the last snapshot did not fit its budget

@@ -12,6 +12,8 @@ type Worker struct {
 	marks bitset
 	cells []*grid.Cell
 	near  []candidate
+	// slots and due are lists of what is about to be read.
+	slots, due []uint32
 	// fetched sums words that are read only to start their cache misses together, since Go has no prefetch.
 	fetched           uint32
 	entering, leaving []uint32

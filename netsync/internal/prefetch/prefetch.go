@@ -1,0 +1,22 @@
+// Package prefetch asks the processor to start loading memory that will be read soon.
+//
+// In a large world most of what a snapshot reads has left the cache since the last tick. An
+// ordinary read of it stalls the work behind it, and these hints do not. They never fault, so an
+// index may be out of range, and on processors other than amd64 and arm64 they do nothing.
+package prefetch
+
+import "unsafe"
+
+// Value loads all of a value.
+func Value[T any](p *T) { span(unsafe.Pointer(p), unsafe.Sizeof(*p)) }
+
+// Slice loads all of a slice's elements.
+func Slice[T any](s []T) {
+	span(unsafe.Pointer(unsafe.SliceData(s)), uintptr(len(s))*unsafe.Sizeof(s[0]))
+}
+
+// Each loads the first and last byte of count elements from each of the indices on.
+func Each[T any](s []T, indices []uint32, count int) {
+	size := unsafe.Sizeof(s[0])
+	each(unsafe.Pointer(unsafe.SliceData(s)), indices, size, uintptr(count)*size-1)
+}
