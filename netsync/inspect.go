@@ -92,6 +92,7 @@ func (p *Peer) Explain(e ecs.Entity) Explanation {
 	case !ecs.Has[components.NetGhost](w, e):
 		return because("no-netghost", "The entity has no NetGhost, so it is replicated to nobody.")
 	}
+	p.settleTable()
 	sight, replicated := p.table.Sight(e)
 	if !replicated {
 		return because("next-tick", "The entity got its NetGhost after the last snapshot. The next tick replicates it.")

@@ -130,11 +130,27 @@ func (p *Peer) settled(note link.Note, delivered bool) {
 		p.ackedAt = p.now
 	}
 	switch {
-	case p.phase == playing:
-		p.table.Settle(note, delivered)
+	case p.phase == playing && note.Tick != 0:
+		if p.fates = append(p.fates, fate{note, delivered}); note.Last {
+			p.settledTick = note.Tick
+		}
 	case p.phase == closing && delivered && note == goodbyeNote():
 		p.phase = closed
 	}
+}
+
+// fate is what became of a datagram.
+type fate struct {
+	note      link.Note
+	delivered bool
+}
+
+// settleTable passes on the fates. They wait until the table is in use, on whichever core that is.
+func (p *Peer) settleTable() {
+	for _, f := range p.fates {
+		p.table.Settle(f.note, f.delivered)
+	}
+	p.fates = p.fates[:0]
 }
 
 func (p *Peer) state() *PeerState {

@@ -22,8 +22,11 @@ const (
 type sending struct {
 	datagrams [][]byte
 	ready     int
-	order     uint64 // sorts this tick's peers by their baselines
-	alone     bool   // no other has its place in that order
+	fates     []fate // that the table has not been told
+	// settledTick is the last tick whose datagrams all have a known fate, and baseline the newest to code against.
+	settledTick, baseline uint64
+	alone                 bool // no other has its place in the order of serving
+	ghosts                int  // in its scope, at the last tick
 	// book is in the client's slot bookSlot. Another goes to the other slot.
 	book                *delta.Book
 	bookSlot            uint8
@@ -56,11 +59,18 @@ func (p *Peer) allowance() int {
 	return allowance
 }
 
-// prepare builds the peer's datagrams for this tick. It touches nothing of another peer's.
+// survey finds the peer's scope and what changed in it. Like prepare, it touches nothing of another peer's.
+func (p *Peer) survey(w *replica.Worker) {
+	p.settleTable()
+	p.table.PickBaselines(p.baseline)
+	p.offerBook()
+	p.table.Begin(w, &p.viewpoint)
+	p.table.FetchViews(w)
+}
+
+// prepare builds the peer's datagrams for this tick, after survey.
 func (p *Peer) prepare(w *replica.Worker) {
 	t := p.table
-	p.offerBook()
-	t.Begin(w, &p.viewpoint)
 	p.post(w)
 	t.Reap()
 	if !p.toldSynced && t.Synced() {
@@ -71,7 +81,7 @@ func (p *Peer) prepare(w *replica.Worker) {
 	allowance := p.allowance()
 	w.Alone = p.alone
 	pieces := t.Pack(w, p.book, allowance-min(p.link.Unsent(), allowance/2), p.queueParcel)
-	p.records += uint64(t.Records)
+	p.records, p.ghosts = p.records+uint64(t.Records), t.Len()
 	p.assemble(pieces, allowance, p.server.world.Tick())
 }
 

@@ -1,14 +1,10 @@
 package netsync
 
 import (
-	"cmp"
 	"math"
 	"reflect"
 	"runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
-	"time"
 
 	"github.com/haunt/haunt/components"
 	"github.com/haunt/haunt/ecs"
@@ -26,12 +22,6 @@ const (
 	parallelWork = 1 << 16
 	// peerWork is a peer's own cost, in ghosts.
 	peerWork = 64
-	// sharingSlack is how much older a peer's baselines may be made for the sake of sharing, which
-	// costs some bytes, and worthSharing the records in a snapshot from which that pays.
-	sharingSlack = 150 * time.Millisecond
-	worthSharing = 64
-	// batch is how many peers a worker takes at a time.
-	batch = 16
 )
 
 // replication is the server's state for the replication system.
@@ -39,7 +29,7 @@ type replication struct {
 	filter  func(components.PeerID, ecs.Entity) bool
 	rules   []func(components.PeerID, ecs.Entity) bool // the parts of filter, by Game.filters
 	meter   *meter
-	playing []*Peer // this tick's peers, by baseline
+	playing []turn
 	workers []*replica.Worker
 	mail
 }
@@ -109,13 +99,13 @@ func (s *Server) replicate(tick uint64) {
 	for _, p := range s.peers {
 		if p.phase == playing {
 			s.aim(p)
-			s.playing, work = append(s.playing, p), work+p.table.Len()+peerWork
+			s.playing, work = append(s.playing, turn{peer: p}), work+p.ghosts+peerWork
 		}
 	}
 	if len(s.playing) == 0 {
 		return
 	}
-	sampled := s.playing[tick%uint64(len(s.playing))]
+	sampled := s.playing[tick%uint64(len(s.playing))].peer
 	s.group()
 	workers := s.config.Workers
 	if workers <= 0 {
@@ -137,38 +127,6 @@ func (s *Server) replicate(tick uint64) {
 	clear(s.playing)
 }
 
-// group picks the peers' baselines, and orders the peers by region and then by baselines, so that
-// those served in a row find the same entities in the cache, and share their records.
-//
-// Peers without a radius see much the same entities. Those whose acknowledgements are about
-// equally old all take the oldest one's baselines, so that each record is encoded once for them.
-func (s *Server) group() {
-	slack := uint64(sharingSlack / s.Interval())
-	for _, p := range s.playing {
-		p.order = p.table.Settled()
-	}
-	byOrder := func(a, b *Peer) int { return cmp.Compare(a.order, b.order) }
-	if slices.ContainsFunc(s.playing, func(p *Peer) bool { return p.viewpoint.Radius == 0 }) {
-		slices.SortFunc(s.playing, byOrder)
-	}
-	var shared uint64
-	for _, p := range s.playing {
-		limit := p.order
-		if p.viewpoint.Radius == 0 && p.table.Records >= worthSharing {
-			if shared == 0 || limit > shared+slack {
-				shared = limit
-			}
-			limit = shared
-		}
-		newer, older := p.table.Baselines(limit)
-		p.order = s.store.Region(&p.viewpoint)<<16 | newer%256<<8 | older%256
-	}
-	slices.SortFunc(s.playing, byOrder)
-	for i, p := range s.playing {
-		p.alone = (i == 0 || s.playing[i-1].order != p.order) && (i+1 == len(s.playing) || s.playing[i+1].order != p.order)
-	}
-}
-
 // aim sets a peer's viewpoint from its state in the world.
 func (s *Server) aim(p *Peer) {
 	v, state := &p.viewpoint, p.state()
@@ -187,52 +145,5 @@ func (s *Server) aim(p *Peer) {
 		v.Placed = v.Centre.Finite()
 	} else {
 		v.Centre, v.Placed = s.store.Body(p.id)
-	}
-}
-
-// serve builds every playing peer's datagrams.
-func (s *Server) serve(workers int) {
-	for len(s.workers) < workers {
-		s.workers = append(s.workers, &replica.Worker{})
-	}
-	if workers == 1 {
-		s.workers[0].Reset()
-		for _, p := range s.playing {
-			p.prepare(s.workers[0])
-		}
-		return
-	}
-	var shared struct {
-		sync.WaitGroup
-		next    atomic.Int64
-		failure atomic.Pointer[any]
-	}
-	size := int64(min(batch, len(s.playing)/workers))
-	work := func(w *replica.Worker) {
-		defer shared.Done()
-		defer func() { // a game's filter may panic, and that belongs to the caller of Step
-			if cause := recover(); cause != nil {
-				failure := cause
-				shared.failure.Store(&failure)
-			}
-		}()
-		w.Reset()
-		for from := int64(0); ; {
-			if from = shared.next.Add(size) - size; from >= int64(len(s.playing)) {
-				return
-			}
-			for _, p := range s.playing[from:min(from+size, int64(len(s.playing)))] {
-				p.prepare(w)
-			}
-		}
-	}
-	shared.Add(workers)
-	for _, w := range s.workers[1:workers] {
-		go work(w)
-	}
-	work(s.workers[0])
-	shared.Wait()
-	if cause := shared.failure.Load(); cause != nil {
-		panic(*cause)
 	}
 }

@@ -121,7 +121,7 @@ func (m *meter) countSnapshots(s *Server, stride int) {
 	for component, bits := range m.shares {
 		m.addBits(component, bits*stride*len(s.playing))
 	}
-	for _, p := range s.playing {
-		p.table.WeighSpecial(m.addBits)
+	for _, t := range s.playing {
+		t.peer.table.WeighSpecial(m.addBits)
 	}
 }

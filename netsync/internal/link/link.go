@@ -9,6 +9,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/haunt/haunt/netsync/internal/prefetch"
 	"github.com/haunt/haunt/netsync/internal/wire"
 	"github.com/haunt/haunt/netsync/packet"
 )
@@ -90,6 +91,13 @@ func New(config Config, now time.Duration) *Link {
 	l.outbox.start(first)
 	l.inbox.start(first, config.MaxIncoming)
 	return l
+}
+
+// Fetch asks the processor for what Begin will write.
+func (l *Link) Fetch() {
+	if l.flight.length < len(l.flight.ring) {
+		prefetch.Value(l.flight.at(l.flight.length))
+	}
 }
 
 // Begin starts a datagram in buf. Add whole messages, then call Fill if there may be queued

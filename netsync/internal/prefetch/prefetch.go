@@ -10,9 +10,9 @@ import "unsafe"
 // Value loads all of a value.
 func Value[T any](p *T) { span(unsafe.Pointer(p), unsafe.Sizeof(*p)) }
 
-// Slice loads all of a slice's elements.
+// Slice loads a slice's first kilobyte. The processor foresees the rest of a longer one by itself.
 func Slice[T any](s []T) {
-	span(unsafe.Pointer(unsafe.SliceData(s)), uintptr(len(s))*unsafe.Sizeof(s[0]))
+	span(unsafe.Pointer(unsafe.SliceData(s)), min(uintptr(len(s))*unsafe.Sizeof(s[0]), 1024))
 }
 
 // Each loads the first and last byte of count elements from each of the indices on.

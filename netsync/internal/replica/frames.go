@@ -48,9 +48,10 @@ func (f *frames) widen(stride int) {
 // forget drops all that is known or awaited about a ghost index.
 func (t *Table) forget(i uint32) {
 	for tick := t.store.tick - min(t.store.tick, max(t.store.tick-t.settled, delta.History)); tick <= t.store.tick; tick++ {
-		t.exact(tick).clear(i)
-		t.sent(tick).clear(i)
-		t.notable(tick).clear(i)
+		if t.exact(tick).clear(i); tick > t.settled {
+			t.sent(tick).clear(i)
+			t.notable(tick).clear(i)
+		}
 	}
 }
 
@@ -113,12 +114,10 @@ func (t *Table) usable(tick uint64) bool {
 // values, and distant ones miss more turns.
 func spanFor(age uint64) uint64 { return (age + 1) / 2 }
 
-// Settled is the last tick of which it is known what the peer has.
-func (t *Table) Settled() uint64 { return t.settled }
-
-// Baselines picks the ticks, no newer than limit, that most ghosts of the next snapshot will be
+// PickBaselines picks the ticks, no newer than limit, that most ghosts of the next snapshot will be
 // coded against. Without any, both are 0.
-func (t *Table) Baselines(limit uint64) (newer, older uint64) {
+func (t *Table) PickBaselines(limit uint64) {
+	var newer, older uint64
 	clean := func(from uint64) uint64 {
 		for tick := from; tick+4 > from && t.usable(tick); tick-- {
 			if !t.lossy[tick%frameCount] {
@@ -137,7 +136,6 @@ func (t *Table) Baselines(limit uint64) (newer, older uint64) {
 		older = newer
 	}
 	t.newer, t.older = newer, older
-	return newer, older
 }
 
 // lastExact finds the newest usable tick, from one down to another, at which the peer holds a ghost.

@@ -13,8 +13,9 @@ const maxRecord = 1024
 // the same for every such peer.
 func (t *Table) plainRecord(w *Worker, i uint32) (record item) {
 	slot := t.slots[i]
-	if !w.Alone && w.cache[slot].stamp == w.stamp {
-		return item{w.cache[slot].bits, i, w.cache[slot].length}
+	entry := &w.cache[int(slot)&(len(w.cache)-1)]
+	if !w.Alone && entry.stamp == w.stamp && entry.slot == slot {
+		return item{entry.bits, i, entry.length}
 	}
 	v, short, length := &t.store.views[slot], uint64(0), uint(wire.MaxPut+1)
 	if v.since <= w.group.Older && !v.still {
@@ -24,7 +25,7 @@ func (t *Table) plainRecord(w *Worker, i uint32) (record item) {
 		record = t.store.encodePlain(w, v, i)
 	}
 	if !w.Alone {
-		w.cache[slot] = cached{record.bits, w.stamp, record.length}
+		*entry = cached{record.bits, w.stamp, slot, record.length}
 	}
 	return record
 }

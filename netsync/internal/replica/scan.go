@@ -230,7 +230,7 @@ func (s *Store) updateTail(slot uint32, part *delta.Part, value unsafe.Pointer) 
 	s.remember(v)
 	s.touch(slot)
 	v.tails[part.Component] = tail{bytes.Clone(data), append([]ecs.Entity(nil), s.encoder.Entities...), s.tick}
-	v.tailAt, s.anyTail, s.anyRefs = s.tick, true, s.anyRefs || len(s.encoder.Entities) > 0
+	s.anyTail, s.anyRefs = true, s.anyRefs || len(s.encoder.Entities) > 0
 	s.tailChanged.set(slot)
 }
 

@@ -208,7 +208,7 @@ func (t *Table) gatherChanges(w *Worker) {
 	if s.anyTail {
 		for i := range changed.all() {
 			if s.tailChanged.has(t.slots[i]) {
-				t.special.set(i)
+				t.makeSpecial(i)
 			}
 		}
 	}
@@ -226,8 +226,7 @@ func (t *Table) resendReferrers() {
 				if target, ok := t.indexOf(e); ok && t.ghosts[target].resetAt == tick {
 					t.ghosts[i].refsAt = tick
 					t.changed(tick).set(uint32(i))
-					t.dirty.set(uint32(i))
-					t.special.set(uint32(i))
+					t.makeSpecial(uint32(i))
 				}
 			}
 		}

@@ -12,8 +12,6 @@ import (
 const (
 	// pieceRoom leaves space in a datagram for the largest header, the framing and a clock report.
 	pieceRoom = wire.MaxDatagram - link.MaxHeader - 3 - delta.HeaderSize - 8
-	// smallWorld is the number of views below which they all stay in the cache.
-	smallWorld = 4096
 	// pieceCost is what a piece usually adds to its records.
 	pieceCost = 7 + 3 + delta.HeaderSize
 )
@@ -38,7 +36,7 @@ func (t *Table) Pack(w *Worker, book *delta.Book, allowance int, queue func(link
 	if allowance <= 0 || !w.wanted.any() {
 		return nil
 	}
-	w.join(Group{t.newer, t.older, book}, t.store)
+	w.join(t, book)
 	if t.sharesWith(w, allowance) {
 		t.Records, t.crowded = w.shared.Records, false
 		sent := t.sent(t.store.tick)
@@ -88,43 +86,22 @@ func (t *Table) sharesWith(w *Worker, allowance int) bool {
 // gapCost estimates the bits that name one of the wanted ghosts.
 func (t *Table) gapCost(count int) int { return bits.Len(uint(len(t.ghosts)/max(count, 1))) + 1 }
 
-// fetch reads what the wanted ghosts' records will need. In a large world nearly every read is a
-// cache miss, and these loops let many be under way at once.
-func (t *Table) fetch(w *Worker) {
-	s, sum := t.store, uint32(0)
-	if len(s.views) < smallWorld {
-		return
-	}
-	offsets, views, slots := w.entering[:0], s.views, t.slots
-	for at, word := range w.wanted {
-		for ; word != 0; word &= word - 1 {
-			if v := &views[slots[at<<6|bits.TrailingZeros64(word)]]; v.layout != nil && !v.still && v.layout.Len() > 0 {
-				offsets = append(offsets, v.offset)
-			}
-		}
-	}
-	now, newer, older := w.window.Now, w.window.Newer, w.window.Older
-	for _, offset := range offsets {
-		// The next cache line holds the rest of a state that starts near the end of one.
-		end := min(int(offset)+4, len(now)-1)
-		sum += now[offset] + newer[offset] + older[offset] + newer[end] + older[end]
-	}
-	w.entering, w.fetched = offsets, w.fetched+sum
-}
-
 // takeAll lists the record of every wanted ghost, unless they exceed the budget in bits.
 func (t *Table) takeAll(w *Worker, budget int) (allPlain, exceeded bool) {
 	count := 0
 	for _, word := range w.wanted {
 		count += bits.OnesCount64(word)
 	}
-	t.fetch(w)
+	unfetched := t.fetchFirstStates(w)
 	items, spent := w.items[:0], count*t.gapCost(count)
 	w.large, allPlain = w.large[:0], true
 	for at, word := range w.wanted {
 		plain := t.plainWord(w, at)
 		allPlain = allPlain && word&^plain == 0
 		for ; word != 0; word &= word - 1 {
+			if len(unfetched) > 0 && len(items)%stateRun == 0 {
+				unfetched = w.fetchStates(unfetched)
+			}
 			var record item
 			if i := uint32(at<<6 | bits.TrailingZeros64(word)); plain&word&-word != 0 {
 				record = t.plainRecord(w, i)

@@ -27,9 +27,10 @@ type ghost struct {
 	// ackedAt is the tick of the last record with an arrival or tails that reached the peer, or 0.
 	// orderedAt is that of the last state put in the ordered lane.
 	ackedAt, orderedAt uint64
-	// resetAt is when the peer's view of it began, and refsAt when something that it refers to last arrived.
-	resetAt, refsAt uint64
-	generation      uint32
+	// resetAt is when the peer's view of it began, and refsAt when something that it refers to last
+	// arrived. specialAt is the later of those and of the last change of a tail.
+	resetAt, refsAt, specialAt uint64
+	generation                 uint32
 	// pins counts the unfinished messages about it. blocks counts those that hold its updates
 	// back, and gates those of them that are calls.
 	pins, blocks, gates int32
@@ -177,8 +178,9 @@ func (t *Table) grow() bool {
 	t.ghosts, t.subjects, t.slots = append(t.ghosts, ghost{}), append(t.subjects, 0), append(t.slots, 0)
 	if len(t.ghosts) > 64*t.stride {
 		t.widen(t.stride + t.stride/4 + 1)
-		for _, b := range []*bitset{&t.dirty, &t.special, &t.blocked, &t.mine} {
-			*b = b.sized(t.stride)
+		sets := make(bitset, 4*t.stride) // together, they share cache lines
+		for i, b := range []*bitset{&t.dirty, &t.special, &t.blocked, &t.mine} {
+			*b = append(sets[i*t.stride:][:0], *b...)[:t.stride]
 		}
 	}
 	return true
@@ -197,6 +199,12 @@ func (t *Table) show(i uint32, record *entity) {
 		t.forget(i)
 	}
 	t.ghosts[i].resetAt = t.store.tick
+	t.makeSpecial(i)
+}
+
+// makeSpecial gives a live ghost records of its own, until one from this tick on is acknowledged.
+func (t *Table) makeSpecial(i uint32) {
+	t.ghosts[i].specialAt = t.store.tick
 	t.dirty.set(i)
 	t.special.set(i)
 }
@@ -247,7 +255,7 @@ func (t *Table) acknowledged(i uint32, tick uint64) {
 	g := &t.ghosts[i]
 	g.ackedAt = max(g.ackedAt, tick)
 	t.clearInitial(g)
-	if g.phase == live && g.ackedAt >= max(g.resetAt, g.refsAt, t.store.views[t.slots[i]].tailAt) {
+	if g.phase == live && g.ackedAt >= g.specialAt {
 		t.special.clear(i)
 	}
 }

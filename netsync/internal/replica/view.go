@@ -21,7 +21,6 @@ type view struct {
 type extras struct {
 	entity *entity
 	tails  []tail // by component, when the layout has any
-	tailAt uint64 // the last tick in which one changed
 	// previous is the state before a change of tails or layout, which the history cannot give.
 	previous *state
 	// earlier is the view before its last change of layout or owner.

@@ -1,10 +1,15 @@
 package replica
 
 import (
+	"math/bits"
+
 	"github.com/haunt/haunt/netsync/internal/delta"
 	"github.com/haunt/haunt/netsync/internal/grid"
 	"github.com/haunt/haunt/netsync/internal/wire"
 )
+
+// cacheSpread is the entries in the cache for each ghost of a table, so that few collide.
+const cacheSpread = 4
 
 // Worker is one goroutine's scratch memory and cache. What a table produces does not depend on
 // which worker serves it, or on the tables served before.
@@ -13,10 +18,8 @@ type Worker struct {
 	cells []*grid.Cell
 	near  []candidate
 	// slots and due are lists of what is about to be read.
-	slots, due []uint32
-	// fetched sums words that are read only to start their cache misses together, since Go has no prefetch.
-	fetched           uint32
-	entering, leaving []uint32
+	slots, due, offsets []uint32
+	entering, leaving   []uint32
 	// gathered and changes are the last table and which of its ghosts changed, under that lineup.
 	gathered *Table
 	lineup   lineup
@@ -29,7 +32,7 @@ type Worker struct {
 	group   Group
 	window  delta.Window
 	stamp   uint32
-	cache   []cached // by slot
+	cache   []cached // by the low bits of the slot
 	records wire.BitWriter
 	items   []item
 	spent   int // the bits that takeAll reckoned for them
@@ -53,8 +56,8 @@ type Group struct {
 }
 
 type cached struct {
-	bits          uint64
-	stamp, length uint32
+	bits                uint64
+	stamp, slot, length uint32
 }
 
 // item is a ghost's record, with its length in bits. Up to wire.MaxPut of them are in bits. For a
@@ -78,9 +81,11 @@ func (w *Worker) Reset() {
 	w.gathered, w.shared, w.group = nil, nil, Group{}
 }
 
-func (w *Worker) join(group Group, s *Store) {
-	if missing := len(s.views) - len(w.cache); missing > 0 {
-		w.cache = append(w.cache, make([]cached, missing)...)
+// join prepares to code a table's records.
+func (w *Worker) join(t *Table, book *delta.Book) {
+	s, group := t.store, Group{t.newer, t.older, book}
+	if size := min(len(s.views), cacheSpread*len(t.ghosts)); size > len(w.cache) {
+		w.cache = make([]cached, 1<<bits.Len(uint(size)))
 	}
 	if group == w.group {
 		return

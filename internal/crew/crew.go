@@ -1,0 +1,38 @@
+// Package crew shares numbered jobs among goroutines.
+package crew
+
+import (
+	"sync"
+	"sync/atomic"
+)
+
+// Run does each job once, on the calling goroutine and workers-1 others, and returns when all are
+// done. Jobs may run a game's code, so a panic in one is raised again in the caller.
+func Run(workers, jobs int, do func(worker, job int)) {
+	var shared struct {
+		sync.WaitGroup
+		next    atomic.Int64
+		failure atomic.Pointer[any]
+	}
+	work := func(worker int) {
+		defer shared.Done()
+		defer func() {
+			if cause := recover(); cause != nil {
+				failure := cause
+				shared.failure.Store(&failure)
+			}
+		}()
+		for job := shared.next.Add(1) - 1; job < int64(jobs); job = shared.next.Add(1) - 1 {
+			do(worker, int(job))
+		}
+	}
+	shared.Add(workers)
+	for worker := 1; worker < workers; worker++ {
+		go work(worker)
+	}
+	work(0)
+	shared.Wait()
+	if cause := shared.failure.Load(); cause != nil {
+		panic(*cause)
+	}
+}
