@@ -2,7 +2,6 @@ package ecs
 
 import (
 	"bytes"
-	"slices"
 	"unsafe"
 
 	"github.com/haunt/haunt/internal/track"
@@ -10,14 +9,20 @@ import (
 
 // tracker implements track.Tracker.
 type tracker struct {
-	scanned      int
 	world        *World
 	marker       *component
 	types        []*component
 	leaving      func(Entity)
 	moved, spare []Entity
 	shadows      map[*table]*shadow
-	rows         []int32
+	stretches    []stretch
+}
+
+// stretch is some rows of one table.
+type stretch struct {
+	table    *table
+	shadow   *shadow
+	from, to int
 }
 
 type shadow struct {
@@ -60,21 +65,21 @@ func (t *tracker) Address(e Entity, typeIndex int) unsafe.Pointer {
 	return nil
 }
 
-func (t *tracker) Scanned() int { return t.scanned }
-
-func (t *tracker) Scan(report func(track.Changes[Entity])) {
-	t.scanned = 0
+func (t *tracker) BeginScan() (stretches, components int) {
+	t.stretches = t.stretches[:0]
 	for _, table := range t.world.tables {
 		if !table.tracked || len(table.entities) == 0 {
 			continue
 		}
-		s := t.shadows[table]
-		if s == nil {
-			s = &shadow{columns: make([][]byte, len(t.types))}
-			t.shadows[table] = s
+		s, columns := t.shadowOf(table)
+		add := func(from, most int) {
+			to := min(from+most, len(table.entities))
+			t.stretches, components = append(t.stretches, stretch{table, s, from, to}), components+max(to-from, 0)*columns
 		}
 		if !table.dormant {
-			t.scanRows(table, s, 0, len(table.entities), report)
+			for from := 0; from < len(table.entities); from += track.MaxStretch {
+				add(from, track.MaxStretch)
+			}
 			continue
 		}
 		s.sweep = (s.sweep + 1) % len(table.woken)
@@ -86,33 +91,47 @@ func (t *tracker) Scan(report func(track.Changes[Entity])) {
 			}
 			block += skipped
 			table.woken[block] = 0
-			t.scanRows(table, s, block<<blockShift, min((block+1)<<blockShift, len(table.entities)), report)
+			add(block<<blockShift, 1<<blockShift)
 		}
 	}
+	return len(t.stretches), components
 }
 
-func (t *tracker) scanRows(table *table, s *shadow, from, to int, report func(track.Changes[Entity])) {
+// shadowOf returns a shadow with room for all of a table's rows, and how many columns are tracked.
+func (t *tracker) shadowOf(table *table) (s *shadow, columns int) {
+	if s = t.shadows[table]; s == nil {
+		s = &shadow{columns: make([][]byte, len(t.types))}
+		t.shadows[table] = s
+	}
 	for i, c := range t.types {
-		base := table.columns[c.id]
-		if base == nil || c.size == 0 || from >= to {
+		if table.columns[c.id] == nil || c.size == 0 {
 			continue
 		}
-		t.scanned += to - from
-		rows := t.rows[:0]
+		columns++
+		if missing := len(table.entities)*int(c.size) - len(s.columns[i]); missing > 0 && !c.hasPointers {
+			s.columns[i] = append(s.columns[i], make([]byte, missing)...)
+		}
+	}
+	return s, columns
+}
+
+func (t *tracker) Scan(index int, room *[track.MaxStretch]int32, report func(track.Changes[Entity])) {
+	s := t.stretches[index]
+	for i, c := range t.types {
+		base := s.table.columns[c.id]
+		if base == nil || c.size == 0 {
+			continue
+		}
+		rows := room[:0]
 		if c.hasPointers {
-			for row := from; row < to; row++ {
+			for row := s.from; row < s.to; row++ {
 				rows = append(rows, int32(row))
 			}
 		} else {
-			size := int(c.size)
-			live := bytesAt(base, uintptr(len(table.entities)*size))
-			if missing := len(live) - len(s.columns[i]); missing > 0 {
-				s.columns[i] = append(s.columns[i], make([]byte, missing)...)
-			}
-			rows = differingRows(rows, live, s.columns[i], size, from, to)
+			rows = differingRows(rows, bytesAt(base, uintptr(len(s.table.entities))*c.size), s.shadow.columns[i], int(c.size), s.from, s.to)
 		}
-		if t.rows = rows; len(rows) > 0 {
-			report(track.Changes[Entity]{Type: i, Rows: rows, Entities: table.entities, Column: base})
+		if len(rows) > 0 {
+			report(track.Changes[Entity]{Type: i, Rows: rows, Entities: s.table.entities, Column: base})
 		}
 	}
 }
@@ -125,7 +144,6 @@ func differingRows(rows []int32, live, old []byte, size, from, to int) []int32 {
 		if bytes.Equal(a, b) {
 			continue
 		}
-		rows = slices.Grow(rows, end-start)
 		switch size {
 		case 2:
 			rows = differing[[2]byte](rows, a, b, start)

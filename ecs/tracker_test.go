@@ -15,8 +15,16 @@ func trackTagged[T any](w *ecs.World, leaving func(ecs.Entity)) track.Tracker[ec
 	return w.Track(track.Config[ecs.Entity]{Marker: reflect.TypeFor[Tag](), Types: []reflect.Type{reflect.TypeFor[T]()}, Leaving: leaving})
 }
 
+func scanAll(tracker track.Tracker[ecs.Entity], report func(track.Changes[ecs.Entity])) (components int) {
+	stretches, components := tracker.BeginScan()
+	for stretch := range stretches {
+		tracker.Scan(stretch, new([track.MaxStretch]int32), report)
+	}
+	return components
+}
+
 func scan(tracker track.Tracker[ecs.Entity]) (changed []ecs.Entity) {
-	tracker.Scan(func(c track.Changes[ecs.Entity]) {
+	scanAll(tracker, func(c track.Changes[ecs.Entity]) {
 		for _, row := range c.Rows {
 			changed = append(changed, c.Entities[row])
 		}
@@ -59,7 +67,7 @@ func TestTrackerKeepsACopyInStep(t *testing.T) {
 				copied[e] = *(*Health)(tracker.Address(e, 0))
 			}
 		}
-		tracker.Scan(func(c track.Changes[ecs.Entity]) {
+		scanAll(tracker, func(c track.Changes[ecs.Entity]) {
 			for _, row := range c.Rows {
 				copied[c.Entities[row]] = unsafe.Slice((*Health)(c.Column), len(c.Entities))[row]
 			}
@@ -86,8 +94,8 @@ func TestDormantEntitiesAreScannedOnlyWhenTakenForWriting(t *testing.T) {
 	scan(tracker)
 	e := w.Entities()[1000]
 	kept := positions.Reader().Get(e)
-	if changed := scan(tracker); changed != nil || tracker.Scanned() != 64 {
-		t.Errorf("at rest, %d were scanned and %v changed", tracker.Scanned(), changed)
+	if scanned := scanAll(tracker, func(c track.Changes[ecs.Entity]) { t.Errorf("at rest, rows %v changed", c.Rows) }); scanned != 64 {
+		t.Errorf("at rest, %d were scanned", scanned)
 	}
 	for i, write := range []func(){
 		func() { positions.Get(e).X++ },

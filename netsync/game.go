@@ -113,7 +113,8 @@ func (g *Game) Start(start func(w *ecs.World)) {
 }
 
 // Locate tells interest management where to read an entity's position, in place of
-// [components.Position]. An entity without a T is visible at any distance.
+// [components.Position]. An entity without a T is visible at any distance. Several goroutines
+// may call position at once.
 func Locate[T any](g *Game, position func(*T) (x, y, z float64)) {
 	g.checkOpen()
 	if typ := reflect.TypeFor[T](); typ.Kind() != reflect.Struct || g.located != nil && g.located != typ {

@@ -3,11 +3,11 @@ package netsync
 import (
 	"math"
 	"reflect"
-	"runtime"
 	"slices"
 
 	"github.com/haunt/haunt/components"
 	"github.com/haunt/haunt/ecs"
+	"github.com/haunt/haunt/internal/crew"
 	"github.com/haunt/haunt/netsync/internal/delta"
 	"github.com/haunt/haunt/netsync/internal/grid"
 	"github.com/haunt/haunt/netsync/internal/replica"
@@ -81,7 +81,7 @@ func (s *Server) replicationSystem() *ecs.System {
 		return func(t ecs.Tick) {
 			followAuthority()
 			s.sort(sent)
-			s.store.Scan(s.addressed)
+			s.store.Scan(s.addressed, s.config.Workers)
 			s.replicate(t.Number)
 			s.store.EndTick()
 			for kick := range kicks.All() {
@@ -107,13 +107,7 @@ func (s *Server) replicate(tick uint64) {
 	}
 	sampled := s.playing[tick%uint64(len(s.playing))].peer
 	s.group()
-	workers := s.config.Workers
-	if workers <= 0 {
-		if workers = 1; work >= parallelWork {
-			workers = runtime.GOMAXPROCS(0)
-		}
-	}
-	s.serve(min(workers, len(s.playing)))
+	s.serve(crew.Size(s.config.Workers, work >= parallelWork, len(s.playing)))
 	s.meter.countSnapshots(s, sampled.table.Sample())
 	for _, p := range s.peers {
 		if p.phase != playing {

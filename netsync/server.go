@@ -28,8 +28,8 @@ type ServerConfig struct {
 	// least is 600. A peer gets less while its path cannot carry that much, unless FixedBudget.
 	Budget      int
 	FixedBudget bool
-	// Workers is how many goroutines serve the peers. Zero uses every core when there is enough
-	// work. The bytes sent are the same for any number.
+	// Workers is how many goroutines find changes and serve the peers. Zero uses every core when
+	// there is enough work. The bytes sent are the same for any number.
 	Workers int
 	// Load fills the world in place of the game's Start functions. Its entities keep their NetIDs.
 	Load func(w *ecs.World) error

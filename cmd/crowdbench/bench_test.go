@@ -59,7 +59,7 @@ func TestUnpredictableMovementStaysUnderHalfOfColyseus(t *testing.T) {
 
 func TestWorkersSendTheSameBytes(t *testing.T) {
 	w := workloadOf("zone")
-	w.entities, w.side, w.peers = 2000, 300, 20
+	w.entities, w.side, w.peers = 5000, 500, 20
 	one, four := measure(t, w, conditions{loss: 0.05, workers: 1}), measure(t, w, conditions{loss: 0.05, workers: 4})
 	if one.BytesPerPeerTick != four.BytesPerPeerTick || one.JoinBytes != four.JoinBytes {
 		t.Errorf("one worker: %+v; four: %+v", one, four)

@@ -2,9 +2,18 @@
 package crew
 
 import (
+	"runtime"
 	"sync"
 	"sync/atomic"
 )
+
+// Size is how many workers some jobs get. If none is wanted, that is one, or with much work one for each core.
+func Size(wanted int, muchWork bool, jobs int) int {
+	if wanted <= 0 && muchWork {
+		wanted = runtime.GOMAXPROCS(0)
+	}
+	return max(min(wanted, jobs), 1)
+}
 
 // Run does each job once, on the calling goroutine and workers-1 others, and returns when all are
 // done. Jobs may run a game's code, so a panic in one is raised again in the caller.

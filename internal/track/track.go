@@ -7,6 +7,9 @@ import (
 	"unsafe"
 )
 
+// MaxStretch is the most entities in a stretch.
+const MaxStretch = 2048
+
 // Config says what to track: some component types, on the entities that have a marker component.
 type Config[E any] struct {
 	Marker reflect.Type
@@ -23,12 +26,14 @@ type Tracker[E any] interface {
 	Moved() []E
 	// Address returns where an entity's component of a tracked type is, or nil.
 	Address(e E, typeIndex int) unsafe.Pointer
-	// Scan reports components whose bytes changed since the last scan. A component with pointers
-	// can change behind them, so it is always reported. Of dormant entities it looks only at those
-	// taken for writing, and at a few more in turn, which catches a write through a kept pointer.
-	Scan(report func(Changes[E]))
-	// Scanned counts the components that the last Scan looked at.
-	Scanned() int
+	// BeginScan divides what is to be looked at into stretches, and counts them and their components.
+	// Of dormant entities it takes only those taken for writing, and a few more in turn, which
+	// catches a write through a kept pointer.
+	BeginScan() (stretches, components int)
+	// Scan reports a stretch's components whose bytes changed since the last scan. A component with
+	// pointers can change behind them, so it is always reported. Goroutines may scan different
+	// stretches at once, each with its own room for rows.
+	Scan(stretch int, rows *[MaxStretch]int32, report func(Changes[E]))
 }
 
 // Changes are the rows of one column that may differ from the last scan.

@@ -8,20 +8,20 @@ import (
 
 	"github.com/haunt/haunt/components"
 	"github.com/haunt/haunt/ecs"
-	"github.com/haunt/haunt/internal/track"
 	"github.com/haunt/haunt/netsync/internal/codec"
 	"github.com/haunt/haunt/netsync/internal/delta"
 )
 
 // Scan brings the store up to the world's state. An entity that died in this tick stays in
-// scope until Table.Reap if it is among those that calls are about.
-func (s *Store) Scan(addressed []ecs.Entity) {
+// scope until Table.Reap if it is among those that calls are about. With 0 workers, it uses
+// every core if there is enough work.
+func (s *Store) Scan(addressed []ecs.Entity, workers int) {
 	for _, e := range s.tracker.Moved() {
 		if s.tracker.Address(e, s.ghostType) != nil {
 			s.refresh(e)
 		}
 	}
-	s.tracker.Scan(s.absorbChanges)
+	s.sweep(workers)
 	s.settleStatic()
 	if len(s.dying) > 0 {
 		s.unlistDying(addressed)
@@ -41,71 +41,6 @@ func (s *Store) unlistDying(addressed []ecs.Entity) {
 	for _, record := range s.dying {
 		if s.lingering[record.handle] != record {
 			s.unlist(record)
-		}
-	}
-}
-
-func (s *Store) absorb(changes track.Changes[ecs.Entity]) {
-	if changes.Type == s.ghostType {
-		for _, row := range changes.Rows {
-			s.refresh(changes.Entities[row])
-		}
-		return
-	}
-	if changes.Type < s.ghostType {
-		// In batches, so that the quantised words are still in the cache when they are compared.
-		for rows := range slices.Chunk(changes.Rows, 256) {
-			s.absorbRows(changes, rows)
-		}
-	}
-	if changes.Type == s.locatedType && s.grid != nil {
-		size := s.config.Located.Size()
-		for _, row := range changes.Rows {
-			slot, value := s.byEntity[changes.Entities[row].Index()], unsafe.Add(changes.Column, uintptr(row)*size)
-			if !s.grid.Has(slot) {
-				continue
-			}
-			if step, shifted := s.grid.Shift(slot, s.config.Locate(value), s.maxStep); !shifted {
-				s.move(s.views[slot].entity, value)
-			} else if step > s.longestStep {
-				s.longestStep = step
-			}
-		}
-	}
-}
-
-// absorbRows is update for many entities. The common case, a component without a tail on an
-// entity without an owner, is quantised a field at a time.
-func (s *Store) absorbRows(changes track.Changes[ecs.Entity], rows []int32) {
-	component, size := changes.Type, s.config.Types[changes.Type].Size()
-	plan, quick := s.config.Schema.PublicPlan(component), false
-	n := 0
-	if plan != nil && !plan.HasTail() {
-		n = len(plan.Widths)
-		s.column = slices.Grow(s.column[:0], n*len(rows))[:n*len(rows)]
-		quick = plan.QuantiseRows(changes.Column, rows, s.column)
-	}
-	column, present := s.column, s.history.ticks[s.tick%delta.History]
-	for i, row := range rows {
-		slot := s.byEntity[changes.Entities[row].Index()]
-		v := &s.views[slot]
-		if !quick || v.still || v.owned != 0 {
-			value := unsafe.Add(changes.Column, uintptr(row)*size)
-			if s.update(slot, component, value); v.owned != 0 {
-				s.update(v.owned, component, value)
-			}
-			present = s.history.ticks[s.tick%delta.History]
-			continue
-		}
-		words := present[int(v.offset)+v.layout.Spans[component].From:][:n]
-		var difference uint32
-		for j, word := range column[i*n:][:n] {
-			difference |= word ^ words[j]
-			words[j] = word
-		}
-		if difference != 0 {
-			v.changedAt = s.tick
-			s.markChanged(slot)
 		}
 	}
 }

@@ -74,10 +74,12 @@ type Store struct {
 	anyTail, anyRefs       bool
 	index
 
-	absorbChanges func(track.Changes[ecs.Entity]) // absorb, bound once
-	encoder       codec.Encoder
-	words, column []uint32
-	components    []int
+	sweepers   []*sweeper
+	chores     [][]chore // by stretch
+	scanned    int
+	encoder    codec.Encoder
+	words      []uint32
+	components []int
 }
 
 // entity is what the store knows of a replicated entity.
@@ -105,12 +107,11 @@ func NewStore(config Config) *Store {
 		}
 	}
 	s.tracker = config.World.Track(track.Config[ecs.Entity]{Marker: marker, Types: tracked, Leaving: s.leaving})
-	s.absorbChanges = s.absorb
 	return s
 }
 
 // Scanned counts the components that the last Scan looked at.
-func (s *Store) Scanned() int { return s.tracker.Scanned() }
+func (s *Store) Scanned() int { return s.scanned }
 
 // Adopt lets an entity that is not yet replicated keep the NetID in its NetGhost.
 func (s *Store) Adopt(e ecs.Entity) { s.adopted[e] = true }

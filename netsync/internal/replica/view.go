@@ -105,9 +105,14 @@ func (s *Store) stir(v *view) {
 }
 
 func (s *Store) markChanged(slot uint32) {
-	if s.changed[slot] = 1; !s.inTouched.has(slot >> 6) {
-		s.inTouched.set(slot >> 6)
-		s.touched = append(s.touched, slot>>6)
+	s.changed[slot] = 1
+	s.markTouched(slot >> 6)
+}
+
+func (s *Store) markTouched(run uint32) {
+	if !s.inTouched.has(run) {
+		s.inTouched.set(run)
+		s.touched = append(s.touched, run)
 	}
 }
 

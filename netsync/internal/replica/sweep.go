@@ -1,0 +1,182 @@
+package replica
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/haunt/haunt/ecs"
+	"github.com/haunt/haunt/internal/crew"
+	"github.com/haunt/haunt/internal/track"
+	"github.com/haunt/haunt/netsync/internal/delta"
+	"github.com/haunt/haunt/netsync/internal/prefetch"
+)
+
+const (
+	// parallelSweep is the number of components from which waking other cores costs less than it saves.
+	parallelSweep = 1 << 17
+	// sweepBatch is how many rows are taken at a time, so that their words stay in the cache.
+	sweepBatch = 128
+)
+
+// sweeper takes in the changes that touch nothing shared: a component without a tail on an entity
+// without an owner, and a step within a cell of the grid. So several can work at once. They leave
+// the rest as chores.
+type sweeper struct {
+	store       *Store
+	report      func(track.Changes[ecs.Entity]) // absorb, bound once
+	chores      []chore
+	touched     []uint32 // runs of 64 slots, with repeats
+	longestStep float64
+
+	rows           [track.MaxStretch]int32
+	slots, offsets [sweepBatch]uint32
+	column         []uint32
+}
+
+// chore is a change of one component, whose type is an index of the tracked ones or is relocation.
+type chore struct {
+	value unsafe.Pointer
+	slot  uint32
+	typ   int32
+}
+
+const relocation = -1
+
+// sweep takes in all that the tracker finds. Chores are done in the order of the stretches, so
+// the result does not depend on the number of workers.
+func (s *Store) sweep(workers int) {
+	var stretches int
+	stretches, s.scanned = s.tracker.BeginScan()
+	workers = crew.Size(workers, s.scanned >= parallelSweep, stretches)
+	for len(s.sweepers) < workers {
+		w := &sweeper{store: s}
+		w.report, s.sweepers = w.absorb, append(s.sweepers, w)
+	}
+	for len(s.chores) < stretches {
+		s.chores = append(s.chores, nil)
+	}
+	if workers > 1 {
+		crew.Run(workers, stretches, s.sweepStretch)
+	} else {
+		for stretch := range stretches {
+			s.sweepStretch(0, stretch)
+		}
+	}
+	for _, w := range s.sweepers {
+		for _, run := range w.touched {
+			s.markTouched(run)
+		}
+		s.longestStep, w.longestStep, w.touched = max(s.longestStep, w.longestStep), 0, w.touched[:0]
+	}
+	for _, chores := range s.chores[:stretches] {
+		for _, c := range chores {
+			s.do(c)
+		}
+		clear(chores)
+	}
+}
+
+func (s *Store) sweepStretch(worker, stretch int) {
+	w := s.sweepers[worker]
+	w.chores = s.chores[stretch][:0]
+	s.tracker.Scan(stretch, &w.rows, w.report)
+	s.chores[stretch] = w.chores
+}
+
+func (s *Store) do(c chore) {
+	switch v := &s.views[c.slot]; int(c.typ) {
+	case s.ghostType:
+		s.refresh(v.entity.handle)
+	case relocation:
+		if s.grid.Has(c.slot) {
+			s.move(v.entity, c.value)
+		}
+	default:
+		if s.update(c.slot, int(c.typ), c.value); v.owned != 0 {
+			s.update(v.owned, int(c.typ), c.value)
+		}
+	}
+}
+
+func (w *sweeper) absorb(changes track.Changes[ecs.Entity]) {
+	s := w.store
+	for rows := range slices.Chunk(changes.Rows, sweepBatch) {
+		slots, byEntity := w.slots[:len(rows)], s.byEntity
+		for i, row := range rows {
+			slots[i] = byEntity[changes.Entities[row].Index()]
+		}
+		if changes.Type == s.ghostType {
+			for _, slot := range slots {
+				w.chores = append(w.chores, chore{slot: slot, typ: int32(s.ghostType)})
+			}
+			continue
+		}
+		located := changes.Type == s.locatedType && s.grid != nil
+		if located {
+			s.grid.Prefetch(slots)
+		}
+		if changes.Type < s.ghostType {
+			w.quantise(changes.Type, changes.Column, rows, slots)
+		}
+		if located {
+			w.shift(changes.Column, rows, slots)
+		}
+	}
+}
+
+// quantise is Store.update for many entities, a field at a time.
+func (w *sweeper) quantise(component int, base unsafe.Pointer, rows []int32, slots []uint32) {
+	const slow = ^uint32(0)
+	s := w.store
+	plan, views, offsets := s.config.Schema.PublicPlan(component), s.views, w.offsets[:len(rows)]
+	present, n, quick := s.history.ticks[s.tick%delta.History], 0, plan != nil && !plan.HasTail()
+	if quick {
+		n = len(plan.Widths)
+		from := uint32(views[slots[0]].layout.Spans[component].From) // the rows of a table have one layout
+		for i, slot := range slots {
+			if v := &views[slot]; v.still || v.owned != 0 {
+				offsets[i] = slow
+			} else {
+				offsets[i] = v.offset + from
+			}
+		}
+		prefetch.Each(present, offsets, n)
+		w.column = slices.Grow(w.column[:0], n*len(rows))[:n*len(rows)]
+		quick = plan.QuantiseRows(base, rows, w.column)
+	}
+	column, changed, tick, run := w.column, s.changed, s.tick, slow
+	for i, slot := range slots {
+		if !quick || offsets[i] == slow {
+			w.chores = append(w.chores, chore{unsafe.Add(base, uintptr(rows[i])*s.config.Types[component].Size()), slot, int32(component)})
+			continue
+		}
+		words := present[offsets[i]:][:n]
+		var difference uint32
+		for j, word := range column[i*n:][:n] {
+			difference |= word ^ words[j]
+			words[j] = word
+		}
+		if difference == 0 {
+			continue
+		}
+		if views[slot].changedAt, changed[slot] = tick, 1; slot>>6 != run {
+			run = slot >> 6
+			w.touched = append(w.touched, run)
+		}
+	}
+}
+
+func (w *sweeper) shift(base unsafe.Pointer, rows []int32, slots []uint32) {
+	s, size := w.store, w.store.config.Located.Size()
+	for i, slot := range slots {
+		if !s.grid.Has(slot) {
+			continue
+		}
+		value := unsafe.Add(base, uintptr(rows[i])*size)
+		if step, shifted := s.grid.Shift(slot, s.config.Locate(value), s.maxStep); !shifted {
+			w.chores = append(w.chores, chore{value, slot, relocation})
+		} else if step > w.longestStep {
+			w.longestStep = step
+		}
+	}
+}
