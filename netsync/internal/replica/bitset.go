@@ -28,6 +28,13 @@ func (b bitset) any() bool {
 	return false
 }
 
+func (b bitset) count() (n int) {
+	for _, word := range b {
+		n += bits.OnesCount64(word)
+	}
+	return n
+}
+
 // all yields the set bits in order.
 func (b bitset) all() iter.Seq[uint32] {
 	return func(yield func(uint32) bool) {

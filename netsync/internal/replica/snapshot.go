@@ -88,10 +88,7 @@ func (t *Table) gapCost(count int) int { return bits.Len(uint(len(t.ghosts)/max(
 
 // takeAll lists the record of every wanted ghost, unless they exceed the budget in bits.
 func (t *Table) takeAll(w *Worker, budget int) (allPlain, exceeded bool) {
-	count := 0
-	for _, word := range w.wanted {
-		count += bits.OnesCount64(word)
-	}
+	count := w.wanted.count()
 	unfetched := t.fetchFirstStates(w)
 	items, spent := w.items[:0], count*t.gapCost(count)
 	w.large, allPlain = w.large[:0], true
@@ -137,13 +134,10 @@ func (t *Table) writePieces(w *Worker) {
 	out.Reset()
 	sent, next, order := t.sent(tick), uint32(0), piece.Header.GapOrder
 	for items := w.items; len(items) > 0; items = items[1:] {
-		room := 8*(piece.start+pieceRoom) - out.Len()
-		if run, length, count := shortRun(items, next, order, min(room, wire.MaxPut)); count > 0 {
-			out.Put(run, length)
-			items = items[count-1:]
-			next = items[0].index + 1
-			continue
+		if items, next = putShort(out, items, next, order, 8*(piece.start+pieceRoom)); len(items) == 0 {
+			break
 		}
+		room := 8*(piece.start+pieceRoom) - out.Len()
 		record := items[0]
 		gap, n := wire.Golomb(record.index-next, order)
 		if n+uint(record.length) > room {
@@ -159,8 +153,12 @@ func (t *Table) writePieces(w *Worker) {
 		}
 		next = record.index + 1
 	}
-	for _, record := range w.items {
-		sent.set(record.index)
+	if len(w.items) == w.wanted.count() {
+		copy(sent, w.wanted)
+	} else {
+		for _, record := range w.items {
+			sent.set(record.index)
+		}
 	}
 	piece.To, piece.end = next, out.Align()
 	w.pieces = append(w.pieces, piece)
@@ -177,18 +175,22 @@ func (t *Table) writePieces(w *Worker) {
 	}
 }
 
-// shortRun joins as many records, each after its gap, as fit in the given bits of a register.
-func shortRun(items []item, next uint32, order, room uint) (run uint64, length uint, count int) {
-	for i := range items {
+// putShort writes records, each after its gap, until one is too long for a register or would
+// end past a bit. It returns the rest, and the index after the last one written.
+func putShort(out *wire.BitWriter, items []item, next uint32, order, end uint) ([]item, uint32) {
+	buf, cursor := out.Lend(end)
+	i := 0
+	for ; i < len(items); i++ {
 		record := &items[i]
 		gap, n := wire.Golomb(record.index-next, order)
-		if length+n+uint(record.length) > room {
-			return run, length, i
+		length := n + uint(record.length)
+		if length > wire.MaxPut || cursor.Length+length > end {
+			break
 		}
-		run |= (gap | record.bits<<(n&63)) << (length & 63)
-		length, next = length+n+uint(record.length), record.index+1
+		cursor, next = cursor.Put(buf, gap|record.bits<<(n&63), length), record.index+1
 	}
-	return run, length, len(items)
+	out.Resume(cursor)
+	return items[i:], next
 }
 
 // Status says how complete the tick's snapshot was.

@@ -10,21 +10,39 @@ const MaxPut = 56
 
 // BitWriter packs bits, lowest first. The zero value works.
 type BitWriter struct {
-	buf     []byte
-	partial uint64 // the bits of the unfinished last byte
-	length  uint
+	buf []byte
+	end Cursor
 }
+
+// Cursor is the end of the bits written. A loop that holds one by value keeps it in registers.
+type Cursor struct {
+	partial uint64 // the bits of the unfinished last byte
+	Length  uint
+}
+
+// Put writes n bits, and returns the new end. v must have no higher bit set.
+func (c Cursor) Put(buf []byte, v uint64, n uint) Cursor {
+	used := c.Length & 7
+	v = c.partial | v<<used
+	binary.LittleEndian.PutUint64(buf[c.Length>>3:], v)
+	return Cursor{v >> ((used + n) & 56), c.Length + n}
+}
+
+// Lend returns the writer's end, and its buffer with room up to a bit. Resume takes the end back.
+func (w *BitWriter) Lend(until uint) ([]byte, Cursor) {
+	if missing := int(until>>3) + 16 - len(w.buf); missing > 0 {
+		w.buf = append(w.buf, make([]byte, missing+len(w.buf))...)
+	}
+	return w.buf, w.end
+}
+
+// Resume goes on from an end that Lend gave out.
+func (w *BitWriter) Resume(end Cursor) { w.end = end }
 
 // Put appends n bits. v must have no higher bit set.
 func (w *BitWriter) Put(v uint64, n uint) {
-	at, used := w.length>>3, w.length&7
-	if at+16 > uint(len(w.buf)) {
-		w.buf = append(w.buf, make([]byte, len(w.buf)+64)...)
-	}
-	v = w.partial | v<<used
-	binary.LittleEndian.PutUint64(w.buf[at:], v)
-	w.partial = v >> ((used + n) & 56)
-	w.length += n
+	buf, end := w.Lend(w.end.Length)
+	w.end = end.Put(buf, v, n)
 }
 
 // PutBool appends one bit.
@@ -82,18 +100,18 @@ func (w *BitWriter) Load(offset, n uint) uint64 {
 
 // Align pads with zeros to a byte boundary, and returns the length in bytes.
 func (w *BitWriter) Align() uint {
-	w.partial, w.length = 0, (w.length+7)&^7
-	return w.length >> 3
+	w.end.partial, w.end.Length = 0, (w.end.Length+7)&^7
+	return w.end.Length >> 3
 }
 
 // Len is the number of bits written.
-func (w *BitWriter) Len() uint { return w.length }
+func (w *BitWriter) Len() uint { return w.end.Length }
 
 // Bytes returns what was written, padded with zeros. It holds until the next write.
-func (w *BitWriter) Bytes() []byte { return w.buf[:(w.length+7)>>3] }
+func (w *BitWriter) Bytes() []byte { return w.buf[:(w.end.Length+7)>>3] }
 
 // Reset empties the writer and keeps its memory.
-func (w *BitWriter) Reset() { w.partial, w.length = 0, 0 }
+func (w *BitWriter) Reset() { w.end.partial, w.end.Length = 0, 0 }
 
 // BitReader unpacks what a BitWriter packed. Reading past the end gives zeros, and fails it.
 type BitReader struct {
