@@ -73,7 +73,7 @@ func (s *Server) serve(workers int) {
 	})
 }
 
-// serveInTurn takes each peer through five stages, a stage apart from the next peer. So the memory
+// serveInTurn takes each peer through six stages, a stage apart from the next peer. So the memory
 // that one stage asks for arrives while other peers are served.
 func serveInTurn(w *replica.Worker, turns []turn) {
 	at := func(i int) *Peer {
@@ -82,7 +82,7 @@ func serveInTurn(w *replica.Worker, turns []turn) {
 		}
 		return turns[i].peer
 	}
-	for i := range len(turns) + 4 {
+	for i := range len(turns) + 5 {
 		if p := at(i); p != nil {
 			prefetch.Value(p)
 		}
@@ -97,9 +97,12 @@ func serveInTurn(w *replica.Worker, turns []turn) {
 			p.link.Fetch()
 		}
 		if p := at(i - 3); p != nil {
-			p.survey(w)
+			p.table.FetchGhosts(w)
 		}
 		if p := at(i - 4); p != nil {
+			p.survey(w)
+		}
+		if p := at(i - 5); p != nil {
 			p.prepare(w)
 		}
 	}

@@ -34,6 +34,18 @@ func (t *Table) FetchArrays() {
 	}
 }
 
+// FetchGhosts asks, after FetchArrays, for the ghosts that are arriving or departing.
+func (t *Table) FetchGhosts(w *Worker) {
+	if len(t.store.views) < smallWorld {
+		return
+	}
+	w.slots = w.slots[:0]
+	for i := range t.special.all() {
+		w.slots = append(w.slots, i)
+	}
+	prefetch.Each(t.ghosts, w.slots, 1)
+}
+
 // FetchViews asks, after Begin, for what Pack reads first.
 func (t *Table) FetchViews(w *Worker) {
 	if len(t.store.views) < smallWorld {

@@ -71,7 +71,7 @@ func (t *Table) judgeEdge(w *Worker, v *Viewpoint) {
 func (t *Table) judge(w *Worker, v *Viewpoint, slot uint32) (visible bool, distance float64) {
 	s := t.store
 	record := s.views[slot].entity
-	i, present := t.byNetID[record.ghost.ID]
+	i, present := t.byNetID.get(record.ghost.ID)
 	present, distance = present && t.subjects[i] == slot, -1
 	switch global := record.listedAt >= 0; {
 	case !global && (s.grid == nil || !s.grid.Has(slot)):

@@ -41,7 +41,7 @@ func (t *Table) Begin(w *Worker, v *Viewpoint) {
 	t.initialKnown = t.initialKnown || v.Placed || v.Radius == 0 || s.tick-t.first >= firstScopeWait
 
 	for _, record := range s.reowned {
-		if i, ok := t.byNetID[record.ghost.ID]; ok && t.subjects[i] == record.slot && (t.mine.has(i) || record.ghost.Owner == t.peer) {
+		if i, ok := t.byNetID.get(record.ghost.ID); ok && t.subjects[i] == record.slot && (t.mine.has(i) || record.ghost.Owner == t.peer) {
 			t.show(i, record)
 		}
 	}
@@ -174,7 +174,7 @@ func appendWithin(near []candidate, g *grid.Grid, cells []*grid.Cell, centre gri
 func (t *Table) passes(v *Viewpoint, slot uint32) bool {
 	record := t.store.views[slot].entity
 	if record.dying {
-		i, had := t.byNetID[record.ghost.ID]
+		i, had := t.byNetID.get(record.ghost.ID)
 		return had && t.ghosts[i].phase == live || t.store.admitted[admission{t.peer, record.handle}]
 	}
 	return v.Filter(t.peer, record.handle)
@@ -239,7 +239,7 @@ func (t *Table) Reap() {
 		return
 	}
 	for _, record := range t.store.dying {
-		if i, ok := t.byNetID[record.ghost.ID]; ok && t.subjects[i] == record.slot {
+		if i, ok := t.byNetID.get(record.ghost.ID); ok && t.subjects[i] == record.slot {
 			t.leave(i)
 		}
 	}

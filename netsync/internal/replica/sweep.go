@@ -111,6 +111,7 @@ func (w *sweeper) absorb(changes track.Changes[ecs.Entity]) {
 			}
 			continue
 		}
+		prefetch.Each(s.views, slots, 1)
 		located := changes.Type == s.locatedType && s.grid != nil
 		if located {
 			s.grid.Prefetch(slots)

@@ -51,7 +51,7 @@ type Table struct {
 	store   *Store
 	peer    components.PeerID
 	ghosts  []ghost
-	byNetID map[components.NetID]uint32 // live and held ghosts
+	byNetID directory // live and held ghosts
 	free    []uint32
 	count   int // of live ghosts
 	// By ghost index, and 0 unless the ghost is live: the slot of the entity's public view,
@@ -78,7 +78,7 @@ type Table struct {
 
 // NewTable returns an empty table, whose first tick will be the store's next.
 func NewTable(s *Store, peer components.PeerID) *Table {
-	t := &Table{store: s, peer: peer, byNetID: map[components.NetID]uint32{}}
+	t := &Table{store: s, peer: peer}
 	t.first, t.settled = s.tick, s.tick-1
 	return t
 }
@@ -124,7 +124,7 @@ func (t *Table) indexOf(e ecs.Entity) (uint32, bool) {
 	if record == nil {
 		return 0, false
 	}
-	i, ok := t.byNetID[record.ghost.ID]
+	i, ok := t.byNetID.get(record.ghost.ID)
 	return i, ok && t.ghosts[i].phase == live
 }
 
@@ -149,7 +149,7 @@ func (t *Table) Entity(number uint64) ecs.Entity {
 }
 
 func (t *Table) enter(record *entity) {
-	i, returning := t.byNetID[record.ghost.ID]
+	i, returning := t.byNetID.get(record.ghost.ID)
 	if !returning {
 		if len(t.free) == 0 && !t.grow() {
 			return
@@ -160,7 +160,7 @@ func (t *Table) enter(record *entity) {
 		if g.initial {
 			t.initial++
 		}
-		t.byNetID[g.netID] = i
+		t.byNetID.add(g.netID, i)
 	}
 	t.ghosts[i].phase, t.subjects[i] = live, record.slot
 	t.count++
@@ -228,7 +228,7 @@ func (t *Table) depart(i uint32) {
 	if g.phase != held || g.pins > 0 {
 		return
 	}
-	delete(t.byNetID, g.netID)
+	t.byNetID.remove(g.netID)
 	if g.phase = departing; !g.announced {
 		t.release(i)
 		return
@@ -240,6 +240,7 @@ func (t *Table) depart(i uint32) {
 func (t *Table) release(i uint32) {
 	t.ghosts[i].phase = unused
 	t.dirty.clear(i)
+	t.special.clear(i)
 	t.free = append(t.free, i)
 }
 
