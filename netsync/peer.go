@@ -173,7 +173,7 @@ func (p *Peer) join() {
 	s := p.server
 	p.phase, p.inWorld = joining, true
 	p.addEntry(entry{kind: joinEntry, joined: &Joined{Peer: p.id, Name: p.hello.Name, Identity: p.config.Identity, Params: p.hello.Params, Record: p.config.Record}})
-	p.table = replica.NewTable(s.store, p.id)
+	p.table, p.settledTick = replica.NewTable(s.store, p.id), s.world.Tick()
 	if s.game.ticksOnClients() {
 		p.input = input.NewReceiver(s.game.inputWidths, max(int(repeatInput/s.Interval()), 1))
 		p.applied = make([]uint32, len(s.game.inputWidths))

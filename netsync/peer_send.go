@@ -23,10 +23,11 @@ type sending struct {
 	datagrams [][]byte
 	ready     int
 	fates     []fate // that the table has not been told
-	// settledTick is the last tick whose datagrams all have a known fate, and baseline the newest to code against.
-	settledTick, baseline uint64
-	alone                 bool // no other has its place in the order of serving
-	ghosts                int  // in its scope, at the last tick
+	// settledTick is the last tick whose datagrams all have a known fate.
+	settledTick             uint64
+	picked                  bool // this tick's baselines
+	alone                   bool // no other has its place in the order of serving
+	lastGhosts, lastRecords int
 	// book is in the client's slot bookSlot. Another goes to the other slot.
 	book                *delta.Book
 	bookSlot            uint8
@@ -59,10 +60,16 @@ func (p *Peer) allowance() int {
 	return allowance
 }
 
+func (p *Peer) pickBaselines(limit uint64) (newer, older uint64) {
+	p.settleTable()
+	return p.table.Baselines(limit)
+}
+
 // survey finds the peer's scope and what changed in it. Like prepare, it touches nothing of another peer's.
 func (p *Peer) survey(w *replica.Worker) {
-	p.settleTable()
-	p.table.PickBaselines(p.baseline)
+	if !p.picked {
+		p.pickBaselines(p.settledTick)
+	}
 	p.offerBook()
 	p.table.Begin(w, &p.viewpoint)
 	p.table.FetchViews(w)
@@ -81,14 +88,14 @@ func (p *Peer) prepare(w *replica.Worker) {
 	allowance := p.allowance()
 	w.Alone = p.alone
 	pieces := t.Pack(w, p.book, allowance-min(p.link.Unsent(), allowance/2), p.queueParcel)
-	p.records, p.ghosts = p.records+uint64(t.Records), t.Len()
+	p.records, p.lastRecords, p.lastGhosts = p.records+uint64(t.Records), t.Records, t.Len()
 	p.assemble(pieces, allowance, p.server.world.Tick())
 }
 
 // offerBook sends the newest codebook to a peer that has use for it, and switches once it has arrived.
 func (p *Peer) offerBook() {
 	book := p.server.store.Learner.Book
-	if p.bookOnItsWay || book.Encoded == nil || book == p.book || p.table.Records == 0 {
+	if p.bookOnItsWay || book.Encoded == nil || book == p.book || p.lastRecords == 0 {
 		return
 	}
 	p.bookOnItsWay = true

@@ -99,7 +99,7 @@ func (s *Server) replicate(tick uint64) {
 	for _, p := range s.peers {
 		if p.phase == playing {
 			s.aim(p)
-			s.playing, work = append(s.playing, turn{peer: p}), work+p.ghosts+peerWork
+			s.playing, work = append(s.playing, turn{peer: p}), work+p.lastGhosts+peerWork
 		}
 	}
 	if len(s.playing) == 0 {

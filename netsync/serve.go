@@ -25,8 +25,9 @@ type turn struct {
 	peer  *Peer
 }
 
-// group limits the peers' baselines, and orders the peers by region and then by baselines, so that
-// those served in a row find the same entities in the cache, and share their records.
+// group orders the peers by region and then by baselines, so that those served in a row find the
+// same entities in the cache, and share their records. For a peer with few records it only guesses
+// the baselines, which spares this goroutine the peer's table.
 //
 // Peers without a radius see much the same entities. Those whose acknowledgements are about
 // equally old all take the oldest one's baselines, so that each record is encoded once for them.
@@ -41,13 +42,17 @@ func (s *Server) group() {
 	shared, slack := uint64(0), uint64(sharingSlack/s.Interval())
 	for i, t := range s.playing {
 		p := t.peer
-		if p.baseline = p.settledTick; p.viewpoint.Radius == 0 && p.table.Records >= worthSharing {
-			if shared == 0 || p.baseline > shared+slack {
-				shared = p.baseline
+		newer, older := p.settledTick, uint64(0)
+		if p.picked = p.lastRecords >= worthSharing; p.picked {
+			if p.viewpoint.Radius == 0 {
+				if shared == 0 || newer > shared+slack {
+					shared = newer
+				}
+				newer = shared
 			}
-			p.baseline = shared
+			newer, older = p.pickBaselines(newer)
 		}
-		s.playing[i].order = s.store.Region(&p.viewpoint)<<16 | p.baseline%256
+		s.playing[i].order = s.store.Region(&p.viewpoint)<<16 | newer%256<<8 | older%256
 	}
 	slices.SortFunc(s.playing, byOrder)
 	for i, t := range s.playing {

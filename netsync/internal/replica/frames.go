@@ -114,10 +114,9 @@ func (t *Table) usable(tick uint64) bool {
 // values, and distant ones miss more turns.
 func spanFor(age uint64) uint64 { return (age + 1) / 2 }
 
-// PickBaselines picks the ticks, no newer than limit, that most ghosts of the next snapshot will be
+// Baselines picks the ticks, no newer than limit, that most ghosts of the next snapshot will be
 // coded against. Without any, both are 0.
-func (t *Table) PickBaselines(limit uint64) {
-	var newer, older uint64
+func (t *Table) Baselines(limit uint64) (newer, older uint64) {
 	clean := func(from uint64) uint64 {
 		for tick := from; tick+4 > from && t.usable(tick); tick-- {
 			if !t.lossy[tick%frameCount] {
@@ -136,6 +135,7 @@ func (t *Table) PickBaselines(limit uint64) {
 		older = newer
 	}
 	t.newer, t.older = newer, older
+	return newer, older
 }
 
 // lastExact finds the newest usable tick, from one down to another, at which the peer holds a ghost.
