@@ -20,8 +20,8 @@ type index struct {
 	suspects suspects
 	// longestStep is the square of the tick's longest, and maxStep of the longest allowed.
 	longestStep, maxStep float64
-	// reindexed says that the grid was made in this tick.
-	reindexed bool
+	// upheaval says that the grid is new in this tick, or the suspects so many that searching is faster.
+	upheaval bool
 }
 
 // NeedRadius prepares for viewpoints with about that radius. Call it before tables update their scopes.
@@ -29,7 +29,7 @@ func (s *Store) NeedRadius(radius float64) {
 	if s.grid != nil || s.locatedType < 0 {
 		return
 	}
-	s.grid, s.maxStep, s.reindexed = grid.New(radius/2), radius*radius/(stepsPerRadius*stepsPerRadius), true
+	s.grid, s.maxStep, s.upheaval = grid.New(radius/2), radius*radius/(stepsPerRadius*stepsPerRadius), true
 	for _, entry := range slices.Clone(s.global) {
 		if record := s.views[entry.ID].entity; !record.dying {
 			s.list(record)

@@ -11,7 +11,7 @@ import (
 // the entities that are due at its edge, and the suspects that concern it.
 func (t *Table) nudgeScope(w *Worker, v *Viewpoint) bool {
 	s, last := t.store, &t.viewpoint
-	if s.tick == t.first || s.reindexed || v.Filter != nil || last.Filter != nil || t.isFull() ||
+	if s.tick == t.first || s.upheaval || v.Filter != nil || last.Filter != nil || t.isFull() ||
 		v.Radius != last.Radius || v.Placed != last.Placed || !slices.Equal(v.Groups, last.Groups) {
 		return false
 	}

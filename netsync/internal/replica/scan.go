@@ -26,7 +26,9 @@ func (s *Store) Scan(addressed []ecs.Entity, workers int) {
 	if len(s.dying) > 0 {
 		s.unlistDying(addressed)
 	}
-	s.suspects.sort()
+	if s.upheaval = s.upheaval || len(s.suspects.located) > 16+len(s.views)/4; !s.upheaval {
+		s.suspects.sort()
+	}
 }
 
 func (s *Store) unlistDying(addressed []ecs.Entity) {

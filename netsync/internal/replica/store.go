@@ -206,7 +206,7 @@ func (s *Store) EndTick() {
 	clear(s.admitted)
 	clear(s.reowned)
 	s.dying, s.reowned, s.retired, s.touched = s.dying[:0], s.reowned[:0], s.retired[:0], s.touched[:0]
-	s.anyTail, s.reindexed, s.longestStep = false, false, 0
+	s.anyTail, s.upheaval, s.longestStep = false, false, 0
 	s.suspects.reset()
 	s.tick++
 	s.history.advance(s.tick)

@@ -41,7 +41,12 @@ func (s *suspects) sort() {
 	slices.SortFunc(s.owned, func(a, b ownedSuspect) int { return cmp.Compare(a.owner, b.owner) })
 }
 
-func (s *suspects) reset() { s.global, s.located, s.owned = s.global[:0], s.located[:0], s.owned[:0] }
+func (s *suspects) reset() {
+	s.global, s.located, s.owned = s.global[:0], s.located[:0], s.owned[:0]
+	if cap(s.global)+cap(s.located) > 1<<18 { // only loading a world needs as much
+		*s = suspects{}
+	}
+}
 
 // appendFor appends the slots of those that are global, a peer's own, or within reach of a point.
 func (s *suspects) appendFor(slots []uint32, peer components.PeerID, centre grid.Point, reach float64) []uint32 {
