@@ -25,5 +25,6 @@ type NetGhost struct {
 	// Always makes the entity visible at any distance.
 	Always bool
 	// Static spares the entity the scan for changes until something takes it for writing.
+	// What predicted systems read of it is sent unrounded.
 	Static bool
 }

@@ -41,9 +41,10 @@ func (p *Peer) Compare(c *Client) error {
 		}
 		for i, spec := range p.server.game.components {
 			ours, plan := spec.address(w, e), spec.plan
-			if ghost.Owner == p.id && spec.exact != nil {
+			if (ghost.Owner == p.id || ghost.Static) && spec.exact != nil {
 				plan = spec.exact
-			} else if ghost.Owner != p.id && spec.flags&OwnerOnly != 0 {
+			}
+			if ghost.Owner != p.id && spec.flags&OwnerOnly != 0 {
 				ours = nil
 			}
 			if theirs := c.game.components[i].address(c.world, copied); !p.sameValue(c, spec, plan, ours, theirs) {

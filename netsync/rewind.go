@@ -51,14 +51,9 @@ func (p Past[T]) Seen(peer components.PeerID, e ecs.Entity) (value T, ok bool) {
 	lag := min(state.ViewLag, max(s.game.MaxRewind.Seconds()*float64(s.game.TickRate), 1), delta.History-1)
 	at := max(float64(s.world.Tick())-lag, 0)
 	tick := math.Floor(at)
-	words, known := s.store.Past(e, p.spec.index, uint64(tick))
-	if !known {
-		return value, true
-	}
-	plan.Restore(words, unsafe.Pointer(&value))
-	if words, known = s.store.Past(e, p.spec.index, uint64(tick)+1); known && at > tick && p.spec.flags&Interpolated != 0 {
-		var next T
-		if plan.Restore(words, unsafe.Pointer(&next)); !plan.Jumped(unsafe.Pointer(&value), unsafe.Pointer(&next)) {
+	var next T
+	if s.store.Past(e, p.spec.index, uint64(tick), unsafe.Pointer(&value)) && at > tick && p.spec.flags&Interpolated != 0 {
+		if s.store.Past(e, p.spec.index, uint64(tick)+1, unsafe.Pointer(&next)) && !plan.Jumped(unsafe.Pointer(&value), unsafe.Pointer(&next)) {
 			plan.Blend(unsafe.Pointer(&value), unsafe.Pointer(&next), at-tick)
 		}
 	}

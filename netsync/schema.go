@@ -44,8 +44,8 @@ type traits struct {
 	Mode         Mode `msgpack:"mode,omitempty"`
 	OwnerOnly    bool `msgpack:"ownerOnly,omitempty"`
 	Interpolated bool `msgpack:"interpolated,omitempty"`
-	// Exact says that the owner gets the component with no float quantised, and Predicted that
-	// predicted systems write it.
+	// Exact says that the component has no float quantised for the owner or on a static entity, and
+	// Predicted that predicted systems write it.
 	Exact     bool `msgpack:"exact,omitempty"`
 	Predicted bool `msgpack:"predicted,omitempty"`
 	Reported  bool `msgpack:"reported,omitempty"`

@@ -110,7 +110,7 @@ func pickAt(ghosts []*ghost, n uint64) *ghost {
 // is on its way, unless settled.
 func (r *run) compare(p *peer, g *ghost, want *state, settled bool) (check, string) {
 	w, e := p.World(), g.entity
-	secret, exact := want.secret, r.predicts && want.ghost.Owner == p.id
+	secret, exact := want.secret, r.predicts && (want.ghost.Owner == p.id || want.ghost.Static)
 	if want.ghost.Owner != p.id {
 		if secret = nil; ecs.Has[Secret](w, e) {
 			return secrecy, "a Secret, of an entity that it does not own"

@@ -70,7 +70,7 @@ type settings struct {
 	height                                            float32
 	firstTick                                         uint64
 	filtered, withInput, withEarly, fixedBudget       bool
-	// predicts gives owners their Place exactly.
+	// predicts gives owners their Place exactly, and everyone that of a static entity.
 	predicts bool
 	// herd makes the peers' links and scopes alike, so that they can share encoded snapshots.
 	herd bool

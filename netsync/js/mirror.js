@@ -150,7 +150,8 @@ export class Mirror {
       if (index >= schema.components.length) throw malformed(`there is no component ${index}`);
       indices.push(index);
     }
-    const layout = schema.layout(indices, owner === peer);
+    const hasChoice = indices.some((index) => schema.components[index].exact !== schema.components[index].plain);
+    const layout = schema.layout(indices, owner === peer || (hasChoice && reader.get(1) === 1));
     const words = layout.widths.map((width) => reader.fresh(width));
     const before = track.versions.at(-1);
     const tails = new Map();

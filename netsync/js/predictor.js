@@ -114,7 +114,7 @@ export class Predictor {
       const state = {};
       for (const component of this.#components) {
         const value = (subject.keeps(component) ? before : subject.base)[component.name];
-        if (value) state[component.name] = complete(component.owned.plan.type, value);
+        if (value) state[component.name] = complete(component.exact.plan.type, value);
       }
       if (!this.#components.some((component) => subject.keeps(component) && state[component.name])) return;
       let alive = true;
@@ -136,7 +136,7 @@ export class Predictor {
     /** @type {State} */
     const checked = {};
     for (const [name, value] of Object.entries(state)) {
-      if (value) checked[name] = complete(declared(this.#components, name, "replicated component").owned.plan.type, value);
+      if (value) checked[name] = complete(declared(this.#components, name, "replicated component").exact.plan.type, value);
     }
     return checked;
   }
@@ -184,7 +184,7 @@ export class Predictor {
       }
       const ours = subject.past.get(tick);
       // Bit for bit, which works because an owner gets predicted components unrounded.
-      if (ours && this.#components.every(({ name, predicted, owned }) => !predicted || same(owned.plan.type, ours[name], theirs[name]))) continue;
+      if (ours && this.#components.every(({ name, predicted, exact }) => !predicted || same(exact.plan.type, ours[name], theirs[name]))) continue;
       wrong ||= ours !== undefined;
       this.#rollBack(subject, tick, theirs, moment);
     }
@@ -251,7 +251,7 @@ export class Predictor {
     for (const { ghost, state, hasAuthority } of this.subjects.values()) {
       for (const component of hasAuthority ? this.#components : []) {
         const value = component.reported && state?.[component.name];
-        if (value && !same(component.owned.plan.type, value, ghost.confirmed[component.name])) yield { ghost, component, value };
+        if (value && !same(component.exact.plan.type, value, ghost.confirmed[component.name])) yield { ghost, component, value };
       }
     }
   }

@@ -16,7 +16,7 @@ import { VERSION } from "./wire.js";
  * @property {boolean} predicted whether predicted systems write it
  * @property {boolean} reported
  * @property {Part} plain as anyone but an owner gets it
- * @property {Part} owned
+ * @property {Part} exact
  */
 /** @typedef {{component: Component, plan: Plan, first: number}} Part one form of a component, and the number of its first word */
 /** @typedef {{part: Part, from: number, to: number}} Span a component's place among a state's words */
@@ -56,22 +56,22 @@ export class Schema {
       return part;
     };
     component.plain = addPart(false);
-    component.owned = has("exact") ? addPart(true) : component.plain;
+    component.exact = has("exact") ? addPart(true) : component.plain;
     return component;
   }
 
   /**
-   * The one layout of some components, as their entity's owner or as anyone else gets them.
+   * The one layout of some components, with each in its exact form or in its plain one.
    * @param {number[]} indices ascending
-   * @param {boolean} owned
+   * @param {boolean} exact
    */
-  layout(indices, owned) {
-    const key = `${owned} ${indices}`;
+  layout(indices, exact) {
+    const key = `${exact} ${indices}`;
     let layout = this.#layouts.get(key);
     if (layout) return layout;
     layout = { spans: new Map(), ids: [], widths: [] };
     for (const index of indices) {
-      const part = this.components[index][owned ? "owned" : "plain"];
+      const part = this.components[index][exact ? "exact" : "plain"];
       const { widths } = part.plan;
       layout.spans.set(index, { part, from: layout.ids.length, to: layout.ids.length + widths.length });
       layout.ids.push(...widths.map((_, i) => part.first + i));

@@ -178,7 +178,7 @@ export class World {
   #report(tick, now) {
     for (const { ghost, component, value } of this.predictor.reports()) {
       const head = new PacketWriter().putUvarint(this.ghosts.numberOf(ghost)).putUvarint(component.index).putUint16(tick & 0xffff);
-      const body = pack(toWire(component.owned.plan.type, value, this.ghosts.numberOf));
+      const body = pack(toWire(component.exact.plan.type, value, this.ghosts.numberOf));
       this.#link.outbox.queue(Lane.UNRELIABLE, frame(Op.REPORT, head.bytes(), body), now);
     }
   }

@@ -26,7 +26,7 @@ func testSchema(t testing.TB) (*Schema, *Layout) {
 		t.Fatal(err)
 	}
 	s := NewSchema([]Component{{Plan: plan}, {Plan: plan, OwnerOnly: true}})
-	return s, s.Layout([]int{0, 1}, true)
+	return s, s.Layout([]int{0, 1}, Owned)
 }
 
 // steadyBook is learnt from an entity whose X moves in a straight line.

@@ -8,6 +8,7 @@ package delta
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/haunt/haunt/netsync/internal/codec"
 )
@@ -34,9 +35,9 @@ type Schema struct {
 	// Words lists the part of each word.
 	Words []*Part
 
-	public, owned []*Part // by component; public is nil for an owner-only one
-	layouts       map[string]*Layout
-	key           []byte
+	parts   [Owned + 1][]*Part // by form and component; only Owned has an owner-only one
+	layouts map[string]*Layout
+	key     []byte
 }
 
 // NewSchema numbers the words in order: each component's plain ones, then its exact ones.
@@ -50,29 +51,37 @@ func NewSchema(components []Component) *Schema {
 			}
 			return part
 		}
-		public := add(c.Plan)
-		owned := public
+		rounded := add(c.Plan)
+		forms := [...]*Part{rounded, rounded, rounded}
 		if c.Exact != nil {
-			owned = add(c.Exact)
+			forms[Owned] = add(c.Exact)
+			forms[Exact] = forms[Owned]
 		}
 		if c.OwnerOnly {
-			public = nil
+			forms[Rounded], forms[Exact] = nil, nil
 		}
-		s.public, s.owned = append(s.public, public), append(s.owned, owned)
+		for form, part := range forms {
+			s.parts[form] = append(s.parts[form], part)
+		}
 	}
 	return s
 }
 
 // Components is the number of component types.
-func (s *Schema) Components() int { return len(s.owned) }
+func (s *Schema) Components() int { return len(s.parts[Owned]) }
 
-// PublicPlan is how a component goes to peers that do not own it, or nil if it does not.
-func (s *Schema) PublicPlan(component int) *codec.Plan {
-	if part := s.public[component]; part != nil {
-		return part.Plan
-	}
-	return nil
-}
+// Form says which part of each component a layout has.
+type Form uint8
+
+// The forms.
+const (
+	// Rounded is for peers that do not own the entity.
+	Rounded Form = iota
+	// Exact is for them too, with the parts that an owner gets, short of its secrets.
+	Exact
+	// Owned is for the owner.
+	Owned
+)
 
 // Layout is a set of parts, and where each one's words are in a state.
 type Layout struct {
@@ -85,7 +94,9 @@ type Layout struct {
 	// HasTails says that some part has a tail.
 	HasTails bool
 
-	words []word
+	// hasChoice says that the forms Rounded and Exact differ, and this is one of them. exact says which.
+	hasChoice, exact bool
+	words            []word
 }
 
 // Span is the place of a component in a layout. Part is nil if the layout lacks it.
@@ -102,14 +113,14 @@ type word struct {
 // Len is the number of words in a state.
 func (l *Layout) Len() int { return len(l.words) }
 
-// Layout returns the one layout of the given components, in ascending order, as the owner or
-// as anyone else sees them.
-func (s *Schema) Layout(components []int, owned bool) *Layout {
-	parts := s.public
-	s.key = append(s.key[:0], 0)
-	if owned {
-		parts, s.key[0] = s.owned, 1
+// Layout returns the one layout of the given components, in ascending order, in a form.
+func (s *Schema) Layout(components []int, form Form) *Layout {
+	hasChoice := form != Owned && slices.ContainsFunc(components, func(c int) bool { return s.parts[Rounded][c] != s.parts[Exact][c] })
+	if form == Exact && !hasChoice {
+		form = Rounded
 	}
+	parts := s.parts[form]
+	s.key = append(s.key[:0], byte(form))
 	for _, c := range components {
 		if parts[c] != nil {
 			s.key = binary.AppendUvarint(s.key, uint64(c))
@@ -118,7 +129,7 @@ func (s *Schema) Layout(components []int, owned bool) *Layout {
 	if l := s.layouts[string(s.key)]; l != nil {
 		return l
 	}
-	l := &Layout{Owned: owned, Spans: make([]Span, len(parts))}
+	l := &Layout{Owned: form == Owned, hasChoice: hasChoice, exact: form == Exact, Spans: make([]Span, len(parts))}
 	for _, c := range components {
 		part := parts[c]
 		if part == nil {

@@ -189,6 +189,9 @@ func PutAbsolute(w *wire.BitWriter, owner uint32, layout *Layout, now []uint32) 
 		w.PutSmall(part.Component - previous - 1)
 		previous = part.Component
 	}
+	if layout.hasChoice {
+		w.PutBool(layout.exact)
+	}
 	for i, word := range layout.words {
 		PutFresh(w, now[i], uint8(32-word.spare))
 	}
@@ -205,7 +208,11 @@ func GetAbsolute(r *wire.BitReader, s *Schema, peer uint32, into []uint32) (owne
 		}
 		components = append(components, c)
 	}
-	layout = s.Layout(components, owner != 0 && owner == peer)
+	if owner != 0 && owner == peer {
+		layout = s.Layout(components, Owned)
+	} else if layout = s.Layout(components, Rounded); layout.hasChoice && r.Get(1) == 1 {
+		layout = s.Layout(components, Exact)
+	}
 	for _, word := range layout.words {
 		into = append(into, GetFresh(r, uint8(32-word.spare)))
 	}

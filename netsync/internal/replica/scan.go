@@ -76,11 +76,16 @@ func (s *Store) refresh(e ecs.Entity) *entity {
 			s.components = append(s.components, c)
 		}
 	}
+	// A static entity costs its bytes once, and a prediction that rests on it must see it as the server does.
+	forms := [2]delta.Form{delta.Rounded, delta.Owned}
+	if ghost.Static {
+		forms[0] = delta.Exact
+	}
 	for i, slot := range [2]uint32{record.slot, s.views[record.slot].owned} {
 		if slot == 0 {
 			continue
 		}
-		if layout := s.config.Schema.Layout(s.components, i == 1); layout != s.views[slot].layout || reowned {
+		if layout := s.config.Schema.Layout(s.components, forms[i]); layout != s.views[slot].layout || reowned {
 			s.restart(slot, layout)
 		}
 		for _, c := range s.components {

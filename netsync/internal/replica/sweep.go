@@ -129,13 +129,13 @@ func (w *sweeper) absorb(changes track.Changes[ecs.Entity]) {
 func (w *sweeper) quantise(component int, base unsafe.Pointer, rows []int32, slots []uint32) {
 	const slow = ^uint32(0)
 	s := w.store
-	plan, views, offsets := s.config.Schema.PublicPlan(component), s.views, w.offsets[:len(rows)]
-	present, n, quick := s.history.ticks[s.tick%delta.History], 0, plan != nil && !plan.HasTail()
+	views, offsets, present := s.views, w.offsets[:len(rows)], s.history.ticks[s.tick%delta.History]
+	layout := views[slots[0]].layout // that of nearly every row of a table
+	span := layout.Spans[component]
+	n, from, quick := span.To-span.From, uint32(span.From), span.Part != nil && !span.Part.Plan.HasTail()
 	if quick {
-		n = len(plan.Widths)
-		from := uint32(views[slots[0]].layout.Spans[component].From) // the rows of a table have one layout
 		for i, slot := range slots {
-			if v := &views[slot]; v.still || v.owned != 0 {
+			if v := &views[slot]; v.still || v.owned != 0 || v.layout != layout {
 				offsets[i] = slow
 			} else {
 				offsets[i] = v.offset + from
@@ -143,7 +143,7 @@ func (w *sweeper) quantise(component int, base unsafe.Pointer, rows []int32, slo
 		}
 		prefetch.Each(present, offsets, n)
 		w.column = slices.Grow(w.column[:0], n*len(rows))[:n*len(rows)]
-		quick = plan.QuantiseRows(base, rows, w.column)
+		quick = span.Part.Plan.QuantiseRows(base, rows, w.column)
 	}
 	column, changed, tick, run := w.column, s.changed, s.tick, slow
 	for i, slot := range slots {
