@@ -200,3 +200,28 @@ func TestTrafficEstimatesComponents(t *testing.T) {
 		}
 	}
 }
+
+func TestExplainingInAPauseChangesNoBytes(t *testing.T) {
+	sentInPause := func(explain bool) uint64 {
+		var out outbox[Note]
+		sim := nettest.New(t, bundle(basics, out.declare(netsync.ReliableOrdered)))
+		p := sim.Join(wan())
+		sim.Run(time.Second)
+		e := sim.World().Spawn(ghost{}, Counter{})
+		p.SetLinks(wan(), blackout())
+		out.on(e, Note{})
+		sim.Step() // the arrival and the call are lost
+		p.SetLink(wan())
+		ecs.Get[Counter](sim.World(), e).N++
+		sim.Step() // the arrival goes again, and is acknowledged in the pause
+		before := p.Peer.Stats().BytesSent
+		for range 20 {
+			if sim.Stall(sim.Server().Interval()); explain {
+				p.Peer.Explain(e)
+			}
+			sim.Server().Idle(sim.Now())
+		}
+		return p.Peer.Stats().BytesSent - before
+	}
+	same(t, "bytes", sentInPause(false), sentInPause(true))
+}

@@ -220,6 +220,7 @@ func (p *Peer) tend(now time.Duration, idle bool) {
 	case idle && p.unapplied > limits.QueuedBytes:
 		p.Close(reasonf(CodeLimit, "the client sent more than %d bytes while the game was paused", limits.QueuedBytes))
 	case p.phase != playing || idle:
+		p.settleTable()
 		p.assemble(nil, p.allowance(), 0)
 		p.flush()
 	}

@@ -139,3 +139,15 @@ func TestFilterJudgesEntityOfOneTick(t *testing.T) {
 	shown.expect(t, "arrive 1", "call 1", "destroyed 1")
 	hidden.expect(t)
 }
+
+func TestLeastRadiusLetsGoOfWhatDies(t *testing.T) {
+	sim := nettest.New(t, withRadius)
+	p := joinAtOrigin(sim, wan())
+	stateOf(sim, p).Radius, stateOf(sim, p).Camera[0] = math.SmallestNonzeroFloat64, 3
+	e := sim.World().Spawn(ghost{}, position{X: 3})
+	sees(t, sim, p, e)
+	sim.World().Despawn(e)
+	sim.Step()
+	sim.World().Spawn(ghost{Group: 7}, position{})
+	sees(t, sim, p)
+}

@@ -13,7 +13,7 @@ const module = "github.com/haunt/haunt/"
 // layerOf is a package's place in the order in which imports may go, or -1.
 func layerOf(path string) int {
 	layers := []string{
-		"internal/clone", "internal/track",
+		"internal/clone", "internal/crew", "internal/track",
 		"ecs", "ecs/ecstest", "components", "netsync/packet", "netsync/internal", "netsync", "netsync/nettest", "netsync/rtc", "netsync/ws",
 		"netsync/client", "netsync/js", "netsync/internal/store", "netsync/store", "netsync/host", "netsync/cluster", "systems", "game", "cmd", "examples",
 		"internal", // the rest are helpers for tests, which nothing that ships may import

@@ -106,7 +106,7 @@ func (g *Grid) Set(e Entry, point Point) {
 func (g *Grid) Shift(id uint32, to Point, limit float64) (squaredDistance float64, shifted bool) {
 	p := &g.places[id]
 	squaredDistance = p.point.SquaredDistance(to)
-	if shifted = squaredDistance <= limit && p.key == keyOf(g.axis(to.X), g.axis(to.Y), g.axis(to.Z)); shifted {
+	if shifted = squaredDistance < limit && p.key == keyOf(g.axis(to.X), g.axis(to.Y), g.axis(to.Z)); shifted {
 		p.point = to
 	}
 	return squaredDistance, shifted

@@ -16,7 +16,7 @@ func (t *Table) nudgeScope(w *Worker, v *Viewpoint) bool {
 		return false
 	}
 	travel, centre, reach := 0.0, grid.Point{}, math.Inf(1)
-	if t.edge.margin > 0 && s.grid != nil {
+	if v.Radius > 0 && v.Placed && s.grid != nil {
 		if travel = math.Sqrt(s.longestStep) + math.Sqrt(v.Centre.SquaredDistance(last.Centre)); !t.edge.advance(travel) {
 			return false
 		}

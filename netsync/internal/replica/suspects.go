@@ -43,7 +43,7 @@ func (s *suspects) sort() {
 
 func (s *suspects) reset() {
 	s.global, s.located, s.owned = s.global[:0], s.located[:0], s.owned[:0]
-	if cap(s.global)+cap(s.located) > 1<<18 { // only loading a world needs as much
+	if cap(s.global)+cap(s.located) > 1<<18 { // seldom needed twice, as after loading a world
 		*s = suspects{}
 	}
 }
