@@ -34,7 +34,11 @@ type Call[T any] struct {
 	Entity ecs.Entity
 	// Args are its arguments. An entity that the sender or receiver cannot see is zero.
 	Args T
+	// ViewLag is, for a call to the server that is declared [Interpolated], how many ticks behind
+	// this one its sender saw the world when making it. Give it to [Past.Ago].
+	ViewLag float64 `hash:"-"`
 
+	arrival  int `hash:"-"` // its place among this tick's entries
 	request  uint64
 	reliable bool
 	// disowned says that the call needs its entity's owner, who has changed since it arrived.
@@ -57,15 +61,16 @@ type callSpec struct {
 	index           int // among the calls of its direction
 	plan, replyPlan *codec.Plan
 	// post hands a call that reached the server to the systems.
-	post func(w *ecs.World, e *entry)
+	post func(w *ecs.World, e *entry, arrival int)
 }
 
 // ToServer declares a call from clients, whose arguments are the struct T. A system reads it
-// with [Receive]. It takes [OnEntity], [On], [OwnerOnly], [RateLimit], [Reply] and [Named].
+// with [Receive]. It takes [OnEntity], [On], [OwnerOnly], [RateLimit], [Reply], [Interpolated] and [Named].
 func ToServer[T any](g *Game, mode Mode, options ...Option) {
 	spec, err := newCallSpec(reflect.TypeFor[T](), mode, options)
-	spec.post = func(w *ecs.World, e *entry) {
-		call := Call[T]{From: e.peer, Entity: e.entity, Args: *(*T)(e.value), request: e.request, reliable: mode != Unreliable}
+	spec.post = func(w *ecs.World, e *entry, arrival int) {
+		call := Call[T]{From: e.peer, Entity: e.entity, Args: *(*T)(e.value), ViewLag: e.viewLag(),
+			arrival: arrival, request: e.request, reliable: mode != Unreliable}
 		if spec.flags&OwnerOnly != 0 {
 			ghost := ecs.Get[components.NetGhost](w, e.entity)
 			call.disowned = ghost == nil || ghost.Owner != e.peer
@@ -74,8 +79,8 @@ func ToServer[T any](g *Game, mode Mode, options ...Option) {
 	}
 	switch {
 	case err != nil:
-	case spec.flags&(Interpolated|BeforeState) != 0:
-		err = errors.New("the options Interpolated and BeforeState are for calls to clients")
+	case spec.flags&BeforeState != 0:
+		err = errors.New("the option BeforeState is for calls to clients")
 	case spec.limited && !(spec.perSecond > 0 && spec.burst > 0):
 		err = errors.New("its RateLimit must be above zero")
 	case spec.reply != nil:

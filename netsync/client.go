@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/rs/zerolog"
+
 	"github.com/haunt/haunt/components"
 	"github.com/haunt/haunt/ecs"
 	"github.com/haunt/haunt/netsync/internal/codec"
@@ -31,6 +33,8 @@ type ClientConfig struct {
 	DiscardState bool
 	// FirstSequence starts the wire's counters somewhere else, for tests. The server must agree.
 	FirstSequence uint16
+	// Logger is told, once, if the predicted systems are wrong in most ticks.
+	Logger zerolog.Logger
 }
 
 const (

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"unsafe"
@@ -12,6 +13,7 @@ import (
 	"github.com/haunt/haunt/ecs"
 	"github.com/haunt/haunt/netsync/internal/codec"
 	"github.com/haunt/haunt/netsync/internal/delta"
+	"github.com/haunt/haunt/netsync/internal/input"
 	"github.com/haunt/haunt/netsync/internal/link"
 	"github.com/haunt/haunt/netsync/internal/mirror"
 	"github.com/haunt/haunt/netsync/internal/wire"
@@ -94,6 +96,9 @@ func (c *Client) call(ghost uint64, addressed bool, args any, request uint64) (*
 		return nil, &CallError{spec.name, ErrMalformed, fmt.Sprintf("%s is %v", fault.Field, fault.Value)}
 	}
 	head := binary.AppendUvarint(binary.AppendUvarint(binary.AppendUvarint(nil, uint64(spec.index)), request), ghost)
+	if spec.flags&Interpolated != 0 {
+		head = binary.LittleEndian.AppendUint16(head, uint16(int64(math.Round(c.ShownTick()*input.LagUnits))))
+	}
 	return spec, c.queue(spec.name, spec.mode, len(body), wire.AppendMessage(nil, wire.OpCall, head, body))
 }
 

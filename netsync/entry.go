@@ -20,7 +20,7 @@ type entry struct {
 	value unsafe.Pointer
 	// request is a call's request, the tick of a report, or the datagram of a packet.
 	request  uint64
-	words    []uint32
+	words    []uint32 // of an input or an Interpolated call, and they end with its view lag
 	opcode   packet.Opcode
 	data     []byte
 	refs     []uint64 // while recording, data is the value as it arrived, and refs the entities in it
@@ -41,8 +41,15 @@ const (
 	reportEntry
 )
 
+func (e *entry) viewLag() float64 {
+	if len(e.words) == 0 {
+		return 0
+	}
+	return float64(e.words[len(e.words)-1]) / input.LagUnits
+}
+
 // apply hands an entry to the systems, just before the tick.
-func (s *Server) apply(e *entry) {
+func (s *Server) apply(e *entry, arrival int) {
 	w := s.world
 	switch e.kind {
 	case joinEntry:
@@ -57,9 +64,9 @@ func (s *Server) apply(e *entry) {
 	case inputEntry:
 		s.checkInput(e)
 		s.game.setInput(w, e.peer, e.words)
-		s.states.Get(e.peer).ViewLag = float64(e.words[len(e.words)-1]) / input.LagUnits
+		s.states.Get(e.peer).ViewLag = e.viewLag()
 	case callEntry:
-		s.game.toServer[e.index].post(w, e)
+		s.game.toServer[e.index].post(w, e, arrival)
 	case packetEntry:
 		ecs.Post(w, arrivedPacket{e.peer, e.opcode, e.data, e.request, e.reliable})
 	case scopeEntry:

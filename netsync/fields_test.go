@@ -171,7 +171,7 @@ func TestMistakenRegistrationsAreRefused(t *testing.T) {
 		`is also named "T"`:       bundle(replicated[Counter], replicated[Link]),
 		"takes only the options":  func(g *netsync.Game) { netsync.Replicate[Counter](g, netsync.BeforeState) },
 		"9 is not a mode":         func(g *netsync.Game) { netsync.ToServer[Note](g, 9) },
-		"are for calls to client": func(g *netsync.Game) { netsync.ToServer[Note](g, netsync.Unreliable, netsync.BeforeState) },
+		"is for calls to client":  func(g *netsync.Game) { netsync.ToServer[Note](g, netsync.Unreliable, netsync.BeforeState) },
 		"for calls to the server": func(g *netsync.Game) { netsync.ToClient[Note](g, netsync.Unreliable, netsync.OwnerOnly) },
 		"needs ReliableOrdered":   func(g *netsync.Game) { netsync.ToClient[Note](g, netsync.Unreliable, netsync.BeforeState) },
 		"must be above zero":      func(g *netsync.Game) { netsync.ToServer[Note](g, netsync.Unreliable, netsync.RateLimit(0, 1)) },

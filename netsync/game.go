@@ -27,7 +27,7 @@ type Game struct {
 	// Hysteresis is how much further an entity may go before it leaves a peer's scope.
 	Hysteresis float64
 	// MaxRewind is how far back [Rewind] goes for a slow peer. Zero means 600 ms, and it never goes
-	// back more than 31 ticks.
+	// back more than 255 ticks.
 	MaxRewind time.Duration
 
 	systems, predicted  []*ecs.System

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"reflect"
+	"slices"
 
 	"github.com/rs/zerolog"
 
@@ -92,17 +93,62 @@ func Receive[T any](s *ecs.Setup) Receiver[T] {
 func (r Receiver[T]) All() iter.Seq[Call[T]] {
 	return func(yield func(Call[T]) bool) {
 		for call := range r.calls.All() {
-			switch {
-			case !call.Entity.IsZero() && !r.world.Alive(call.Entity):
-				r.answer(call, outgoing{verdict: staleID})
-			case r.spec.requires != nil && !r.world.Has(call.Entity, r.spec.requires):
-				r.answer(call, outgoing{verdict: wrongEntity})
-			case call.disowned:
-				r.answer(call, outgoing{verdict: notOwner})
-			case !yield(call):
+			if r.admit(call) && !yield(call) {
 				return
 			}
 		}
+	}
+}
+
+// admit refuses a call whose entity is no longer what it needs, and reports whether it can run.
+func (r Receiver[T]) admit(call Call[T]) bool {
+	switch {
+	case !call.Entity.IsZero() && !r.world.Alive(call.Entity):
+		r.answer(call, outgoing{verdict: staleID})
+	case r.spec.requires != nil && !r.world.Has(call.Entity, r.spec.requires):
+		r.answer(call, outgoing{verdict: wrongEntity})
+	case call.disowned:
+		r.answer(call, outgoing{verdict: notOwner})
+	default:
+		return true
+	}
+	return false
+}
+
+// CallHandler is a [Receiver] with the function that handles its calls, for [InOrder].
+type CallHandler struct {
+	appendTo func([]waitingCall) []waitingCall
+}
+
+type waitingCall struct {
+	arrival int
+	run     func()
+}
+
+// Handler pairs the receiver with a function, which gets the calls that All would yield.
+func (r Receiver[T]) Handler(handle func(call Call[T])) CallHandler {
+	return CallHandler{func(waiting []waitingCall) []waitingCall {
+		for call := range r.calls.All() {
+			waiting = append(waiting, waitingCall{call.arrival, func() {
+				if r.admit(call) {
+					handle(call)
+				}
+			}})
+		}
+		return waiting
+	}}
+}
+
+// InOrder handles this tick's calls of several types in the order of their arrival. Use it where
+// one undoes or needs another, as closing does opening: after a loss, both can arrive in one tick.
+func InOrder(handlers ...CallHandler) {
+	var waiting []waitingCall
+	for _, h := range handlers {
+		waiting = h.appendTo(waiting)
+	}
+	slices.SortStableFunc(waiting, func(a, b waitingCall) int { return a.arrival - b.arrival })
+	for _, call := range waiting {
+		call.run()
 	}
 }
 

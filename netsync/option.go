@@ -17,7 +17,8 @@ const (
 	// requires an entity that the sender owns.
 	OwnerOnly Flag = 1 << iota
 	// Interpolated makes [Shown] blend a component between snapshots. On a call to clients, it
-	// delays the call until the client shows the call's tick.
+	// delays the call until the client shows the call's tick. A call to the server with it says
+	// which tick its sender showed, as [Call].ViewLag.
 	Interpolated
 	// OnEntity makes the server refuse a call that is not addressed to an entity.
 	OnEntity

@@ -13,6 +13,7 @@ import (
 	"github.com/haunt/haunt/components"
 	"github.com/haunt/haunt/ecs"
 	"github.com/haunt/haunt/netsync/internal/codec"
+	"github.com/haunt/haunt/netsync/internal/input"
 	"github.com/haunt/haunt/netsync/internal/link"
 	"github.com/haunt/haunt/netsync/internal/wire"
 	"github.com/haunt/haunt/netsync/packet"
@@ -139,9 +140,18 @@ func (p *Peer) receiveCall(body []byte) bool {
 	if r.Err() != nil || index >= uint64(len(s.game.toServer)) {
 		return false
 	}
-	spec, args := s.game.toServer[index], r.Rest()
+	spec := s.game.toServer[index]
+	var words []uint32
+	if spec.flags&Interpolated != 0 {
+		// The difference wraps at 16 bits, and a claim to have seen the future counts as none.
+		lag := int16(uint16((s.world.Tick()+1)*input.LagUnits) - r.Uint16())
+		if words = []uint32{uint32(max(lag, 0))}; r.Err() != nil {
+			return false
+		}
+	}
+	args := r.Rest()
 	s.meter.countReceived(spec.index, wire.MessageSize(len(body)))
-	e := entry{kind: callEntry, index: spec.index, request: request, entity: p.table.Entity(ghost)}
+	e := entry{kind: callEntry, index: spec.index, request: request, entity: p.table.Entity(ghost), words: words}
 	v, detail := p.vet(spec, ghost, e.entity, len(args)), ""
 	if v == replied {
 		e.value = spec.fresh()

@@ -30,6 +30,7 @@ type prediction struct {
 	gapAt                  uint64 // the last tick at which a datagram was found missing
 	neutral                []uint32
 	onTick                 []func()
+	distrust
 }
 
 // savedState is copies of some values as they were after a tick. A nil one was absent.

@@ -40,10 +40,14 @@ func (s *Server) startReplication() {
 	for i, spec := range g.components {
 		types[i] = spec.typ
 	}
+	rewind := 0
+	if s.rewinds {
+		rewind = int(math.Ceil(g.rewindTicks()))
+	}
 	s.plain = delta.PlainBook(coding)
 	s.store = replica.NewStore(replica.Config{World: s.world, Schema: coding, Types: types, Located: g.located, Locate: g.locate,
 		KeepPrevious: slices.ContainsFunc(g.toClient, func(spec *callSpec) bool { return spec.flags&BeforeState != 0 }),
-		KeepHistory:  s.rewinds, MaxEntityBytes: s.config.Limits.EntityBytes, Report: s.reportOnce, Leaving: s.despawning})
+		Rewind:       rewind, MaxEntityBytes: s.config.Limits.EntityBytes, Report: s.reportOnce, Leaving: s.despawning})
 	if g.Radius > 0 {
 		s.store.NeedRadius(g.Radius + g.Hysteresis)
 	}

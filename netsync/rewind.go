@@ -8,8 +8,14 @@ import (
 
 	"github.com/haunt/haunt/components"
 	"github.com/haunt/haunt/ecs"
-	"github.com/haunt/haunt/netsync/internal/delta"
 )
+
+// longestRewind is in ticks. The wire has room for no greater view lag.
+const longestRewind = 255
+
+func (g *Game) rewindTicks() float64 {
+	return min(max(g.MaxRewind.Seconds()*float64(g.TickRate), 1), longestRewind)
+}
 
 // Past is a system's handle for lag compensation: a component as a peer saw it.
 type Past[T any] struct {
@@ -38,18 +44,28 @@ func Rewind[T any](s *ecs.Setup) Past[T] {
 // not rewound, nor is what the peer owns, nor anything on a client. It reports false if the entity
 // lacks the component now.
 func (p Past[T]) Seen(peer components.PeerID, e ecs.Entity) (value T, ok bool) {
+	if p.server != nil && !p.server.game.ticksOnClients() {
+		p.server.reportOnce(e, "Seen rewinds to a peer's input, and this game has none: for a call, declare it Interpolated and use Ago", nil)
+	}
+	var lag float64
+	if state := p.peers.Get(peer); state != nil {
+		lag = state.ViewLag
+	}
+	return p.Ago(lag, peer, e)
+}
+
+// Ago is Seen for a screen that was some ticks behind this one, such as a [Call].ViewLag.
+func (p Past[T]) Ago(ticks float64, peer components.PeerID, e ecs.Entity) (value T, ok bool) {
 	present := p.present.Get(e)
 	if present == nil {
 		return value, false
 	}
 	value = *present
-	state, ghost := p.peers.Get(peer), p.ghosts.Get(e)
-	if p.server == nil || state == nil || state.ViewLag < 1 || ghost == nil || ghost.Owner == peer {
+	if ghost := p.ghosts.Get(e); p.server == nil || !(ticks >= 1) || ghost == nil || ghost.Owner == peer {
 		return value, true
 	}
 	s, plan := p.server, p.spec.plan
-	lag := min(state.ViewLag, max(s.game.MaxRewind.Seconds()*float64(s.game.TickRate), 1), delta.History-1)
-	at := max(float64(s.world.Tick())-lag, 0)
+	at := max(float64(s.world.Tick())-min(ticks, s.game.rewindTicks()), 0)
 	tick := math.Floor(at)
 	var next T
 	if s.store.Past(e, p.spec.index, uint64(tick), unsafe.Pointer(&value)) && at > tick && p.spec.flags&Interpolated != 0 {

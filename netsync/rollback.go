@@ -36,7 +36,7 @@ func (c *Client) reconcile() {
 		return
 	}
 	c.findSubjects(0)
-	unknown, wrong := false, false
+	unknown, wrong := false, ""
 	for _, s := range c.subjects {
 		if s.ghost == nil || c.hasAuthority(s.ghost) {
 			continue
@@ -47,30 +47,31 @@ func (c *Client) reconcile() {
 		}
 		if saved := s.at(tick); saved == nil {
 			unknown = true
-		} else if !c.matches(saved, v) {
-			wrong = true
+		} else if wrong == "" {
+			wrong = c.mismatch(saved, v)
 		}
 	}
-	if c.checkedAt = tick; wrong {
+	if c.checkedAt = tick; wrong != "" {
 		c.stats.Rollbacks++
 	}
-	if wrong || unknown {
+	if c.judgePrediction(wrong); wrong != "" || unknown {
 		c.rollBack(tick)
 	}
 	c.withdraw(tick)
 }
 
-// matches compares bit for bit, which it can because an owner gets predicted components unrounded.
-func (c *Client) matches(saved *savedState, v *mirror.Version) bool {
+// mismatch names what was wrongly predicted, or returns "". It compares bit for bit, which it can
+// because an owner gets predicted components unrounded.
+func (c *Client) mismatch(saved *savedState, v *mirror.Version) string {
 	if saved.values == nil {
-		return false
+		return "a despawn"
 	}
 	for i, typ := range c.written {
 		if spec := c.game.componentOf[typ]; spec != nil && !c.sameAsVersion(saved.values[i], v, spec, c.numberOrDead) {
-			return false
+			return spec.name
 		}
 	}
-	return true
+	return ""
 }
 
 // numberOrDead tells a dead entity from an absent one, so that a rollback clears a predicted

@@ -21,7 +21,8 @@ type compiled struct {
 	componentOf   map[reflect.Type]*componentSpec
 	inputOf       map[reflect.Type]*inputSpec
 	callOf        map[callKey]*callSpec
-	inputWidths   []uint8 // of all inputs' words, then the view lag
+	inputWidths   []uint8       // of all inputs' words, then the view lag
+	onClients     []*ecs.System // the predicted systems, each after the last
 }
 
 // schema is a game as the handshake describes it. Each list is in the order of names, and a
@@ -86,9 +87,17 @@ func (g *Game) compile() {
 // checkSystems builds the schedules on spare worlds, and learns what predicted systems touch.
 func (g *Game) checkSystems() {
 	probe := &Server{game: g}
-	if _, err := probe.newSchedule(0); err != nil {
+	whole, err := probe.newSchedule(0)
+	if err != nil {
 		g.errs = append(g.errs, err)
 		return
+	}
+	// A client keeps the server's order, although the systems that settle it may be the server's alone.
+	var earlier []ecs.Label
+	for _, system := range whole.Systems() {
+		if i := slices.IndexFunc(g.predicted, func(s *ecs.System) bool { return s.Name() == system.Name }); i >= 0 {
+			g.onClients, earlier = append(g.onClients, g.predicted[i].With(ecs.After(earlier...))), append(earlier, system.Name)
+		}
 	}
 	schedule, err := g.newClientSchedule(&prediction{})
 	if err != nil {
@@ -111,7 +120,7 @@ func (g *Game) checkSystems() {
 func (g *Game) newClientSchedule(p *prediction) (*ecs.Schedule, error) {
 	w := ecs.NewWorld(ecs.Config{TickRate: g.TickRate})
 	ecs.Attach(w, g)
-	return ecs.NewSchedule(w, append(slices.Clone(g.predicted), p.subjectsSystem())...)
+	return ecs.NewSchedule(w, append(slices.Clone(g.onClients), p.subjectsSystem())...)
 }
 
 // ticksOnClients reports whether clients run an input timeline.

@@ -58,7 +58,7 @@ func (s *Screening) Convert(g *Game) {
 	// At the usual speed, tick numbers in components then mean what they did.
 	g.Start(func(w *ecs.World) { w.SetTick(s.State().Tick) })
 	for _, spec := range g.toServer {
-		spec.post = func(w *ecs.World, e *entry) {
+		spec.post = func(w *ecs.World, e *entry, _ int) {
 			if e.request != 0 {
 				ecs.Post(w, outgoing{kind: outgoingAnswer, audience: Only(e.peer), call: e.index, request: e.request, verdict: refused, data: []byte("this is a replay")})
 			}

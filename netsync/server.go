@@ -157,7 +157,7 @@ func (s *Server) Step(now time.Duration) {
 	}
 	s.config.Recorder.beginTick()
 	for i := range s.entries {
-		s.apply(&s.entries[i])
+		s.apply(&s.entries[i], i)
 	}
 	clear(s.entries)
 	s.entries = s.entries[:0]

@@ -234,6 +234,44 @@ func TestLagCompensatedHit(t *testing.T) {
 	}
 }
 
+func TestCallIsLagCompensatedAtAnyTickRate(t *testing.T) {
+	for _, rate := range []int{30, 128} {
+		var target ecs.Entity
+		var shots, hits int
+		sim, p, e, copied := watch(t, farLink, func(g *netsync.Game) {
+			g.TickRate, g.MaxRewind = rate, time.Second // a lost call comes a round trip late
+			netsync.ToServer[Aim](g, netsync.ReliableUnordered, netsync.Interpolated)
+			g.Add(ecs.NewSystem("attack", func(s *ecs.Setup) ecs.Run {
+				aims, past := netsync.Receive[Aim](s), netsync.Rewind[position](s)
+				return func(ecs.Tick) {
+					for aim := range aims.All() {
+						seen, _ := past.Ago(aim.ViewLag, aim.From, target)
+						if shots++; seen.Within(position{X: aim.Args.X, Y: aim.Args.Y}, 0.25) {
+							hits++
+						}
+					}
+				}
+			}))
+		})
+		target = e
+		frames := 0
+		p.OnFrame = func() {
+			if frames++; frames%13 == 0 {
+				shown, _ := netsync.Shown[position](p.Client, copied)
+				_ = p.Call(Aim{shown.X, shown.Y, true})
+			}
+		}
+		for tick := range 60 * rate {
+			sine, cosine := math.Sincos(1.5 * float64(tick) / float64(rate)) // 6 m/s round a circle
+			*ecs.Get[position](sim.World(), e) = position{X: 4 * float32(cosine), Y: 4 * float32(sine)}
+			sim.Step()
+		}
+		if t.Logf("at %d Hz, %d of %d hit", rate, hits, shots); shots < 270 || hits < shots*99/100 {
+			t.Errorf("too few hit at %d Hz", rate)
+		}
+	}
+}
+
 func TestRewindIsCapped(t *testing.T) {
 	var target ecs.Entity
 	var behind float32

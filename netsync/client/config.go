@@ -64,7 +64,7 @@ type Config struct {
 
 	// HTTPClient makes the requests, for instance with other TLS roots. A browser uses its own.
 	HTTPClient *HTTPClient
-	// Logger hears of fallbacks and lost connections.
+	// Logger hears of fallbacks, lost connections, and predictions that keep failing.
 	Logger zerolog.Logger
 }
 

@@ -108,7 +108,7 @@ func (c *Conn) adopt(d dialler) error {
 	c.dialler, c.game, c.link = d, game, newLink(d.pipe, c.now)
 	if isNew {
 		c.Client = netsync.NewClient(game, netsync.ClientConfig{
-			Send: c.send, Name: c.config.Name, Params: c.config.Params,
+			Send: c.send, Name: c.config.Name, Params: c.config.Params, Logger: c.config.Logger,
 			Timeout: c.config.ResumeAfter + c.config.GiveUpAfter, RequestTimeout: c.config.RequestTimeout,
 		}, c.now())
 		if c.config.OnRoom != nil {

@@ -21,7 +21,7 @@ import (
 type serveCommand struct {
 	Listen string `default:"127.0.0.1:8080" placeholder:"ADDR" help:"Where to serve HTTP (${default}). \":8080\" is every interface."`
 	Bots   uint   `default:"${residents}" placeholder:"N" help:"How many bots play inside the host (${default})."`
-	Seed   uint64 `placeholder:"N" help:"The seed of new worlds (random)."`
+	Seed   uint64 `placeholder:"N" help:"The seed of new worlds (0, which picks one at random)."`
 	Data   string `type:"path" placeholder:"DIR" help:"Where to keep saves and player records (in memory)."`
 	Record string `type:"path" placeholder:"FILE" help:"Record the first room in this new file, and later ones beside it."`
 

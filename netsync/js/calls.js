@@ -3,6 +3,7 @@
 import { fromUtf8 } from "./bytes.js";
 import { CallError, malformed } from "./errors.js";
 import { Ghost } from "./ghost.js";
+import { LAG_UNITS } from "./inputs.js";
 import { pack, unpack } from "./msgpack.js";
 import { FIRST_USER_OPCODE, PacketReader, PacketWriter } from "./packet.js";
 import { declared } from "./schema.js";
@@ -42,6 +43,7 @@ export class Calls {
   #ghosts;
   #outbox;
   #hooks;
+  #shownTick;
   /** @type {Map<number, Request>} */
   #requests = new Map();
   #lastRequest = 0;
@@ -55,12 +57,14 @@ export class Calls {
    * @param {Ghosts} ghosts
    * @param {Outbox} outbox
    * @param {Hooks} hooks
+   * @param {() => number} shownTick
    */
-  constructor(welcome, ghosts, outbox, hooks) {
+  constructor(welcome, ghosts, outbox, hooks, shownTick) {
     this.#welcome = welcome;
     this.#ghosts = ghosts;
     this.#outbox = outbox;
     this.#hooks = hooks;
+    this.#shownTick = shownTick;
   }
 
   /**
@@ -71,12 +75,13 @@ export class Calls {
    * @returns {CallError | null} why it was not sent
    */
   call(name, args, target, now, request = 0) {
-    const { index, type, lane } = declared(this.#welcome.schema.toServer, name, "call to the server");
+    const { index, type, lane, interpolated } = declared(this.#welcome.schema.toServer, name, "call to the server");
     const body = pack(toWire(type, complete(type, args), this.#ghosts.numberOf));
     const ghost = !target || target instanceof Ghost ? target : this.#ghosts.byId(target);
     const number = ghost ? this.#ghosts.numberOf(ghost) : 0;
     if (target && number === 0 && !this.#ended) return new CallError(name, "stale-id");
     const head = new PacketWriter().putUvarint(index).putUvarint(request).putUvarint(number);
+    if (interpolated) head.putUint16(Math.round(this.#shownTick() * LAG_UNITS) & 0xffff);
     return this.#queue(name, lane, body.length, frame(Op.CALL, head.bytes(), body), now);
   }
 

@@ -94,6 +94,7 @@ func define(g *netsync.Game) {
 	netsync.ToServer[Echo](g, netsync.ReliableOrdered, netsync.Reply[Kinds]())
 	netsync.ToServer[Ask](g, netsync.ReliableUnordered, netsync.Reply[Note]())
 	netsync.ToServer[Poke](g, netsync.ReliableOrdered, netsync.OnEntity)
+	netsync.ToServer[Watch](g, netsync.ReliableOrdered, netsync.Interpolated, netsync.Reply[Watch]())
 	netsync.ToServer[Leave](g, netsync.ReliableOrdered)
 	netsync.ToClient[Thud](g, netsync.ReliableOrdered, netsync.Interpolated)
 	echo[Note](g, "note", netsync.ReliableOrdered)
@@ -144,12 +145,18 @@ func play(s *ecs.Setup) ecs.Run {
 	}
 }
 
+// Watch is answered with the tick that its sender showed.
+type Watch struct{ Tick float64 }
+
 func answer(s *ecs.Setup) ecs.Run {
 	echoes, asks, pokes, leaves := netsync.Receive[Echo](s), netsync.Receive[Ask](s), netsync.Receive[Poke](s), netsync.Receive[Leave](s)
 	thuds, kick, transfer := netsync.Send[Thud](s), ecs.Emit[netsync.Kick](s), ecs.Emit[netsync.Transfer](s)
 	joins, reports := ecs.Listen[netsync.Joined](s), ecs.Listen[netsync.Reported[position]](s)
-	places, commands := ecs.Write[position](s), s.Commands()
+	places, commands, watches := ecs.Write[position](s), s.Commands(), netsync.Receive[Watch](s)
 	return func(t ecs.Tick) {
+		for call := range watches.All() {
+			watches.Reply(call, Watch{float64(t.Number) - call.ViewLag})
+		}
 		for joined := range joins.All() {
 			commands.Spawn(ghost{Owner: joined.Peer}, position{X: 0.123456}, Walker{0.17}, Quiver{3}, Kinds{Text: joined.Name + joined.Params["title"]})
 		}

@@ -10,7 +10,7 @@ import { Op, frame } from "./wire.js";
 /** @import { InputType } from "./schema.js" */
 
 const LAG_BITS = 12;
-const LAG_UNITS = 8;
+export const LAG_UNITS = 8;
 const KEPT_TICKS = 128;
 const MAX_REPEATED = 64;
 const MAX_BYTES = 600;

@@ -58,7 +58,7 @@ export class World {
     this.#updatedAt = now;
     this.timeline = new Timeline(welcome.tickRate, now);
     this.ghosts = new Ghosts(listed, welcome.peer, hooks.events, this);
-    this.calls = new Calls(welcome, this.ghosts, link.outbox, hooks);
+    this.calls = new Calls(welcome, this.ghosts, link.outbox, hooks, () => this.shownTick);
     this.inputs = new Inputs(schema.inputs);
     this.predictor = new Predictor(schema.components, this.ghosts, this.inputs, hooks);
     /** Whether the game has anything for a step function to do. */

@@ -1,14 +1,12 @@
 package replica
 
-import "github.com/haunt/haunt/netsync/internal/delta"
-
 // history holds the words of every view for each recent tick.
 //
 // A view has one place, the same in each tick's array, and a tick starts as a copy of the last.
 // A ring for each entity would spare that copy, but would scatter what one snapshot reads over 32
 // times the memory, and cache misses cost far more than the copy does.
 type history struct {
-	ticks [delta.History][]uint32
+	ticks [][]uint32 // a power of two of them
 	// still holds the static views that have never changed, which need no history and no copying.
 	still []uint32
 	// vacant lists free places by their size, apart for still.
@@ -34,11 +32,15 @@ type expiring struct {
 	at    uint64
 }
 
+func (h *history) depth() uint64 { return uint64(len(h.ticks)) }
+
+func (h *history) of(tick uint64) []uint32 { return h.ticks[tick&(h.depth()-1)] }
+
 func (h *history) array(p place, tick uint64) []uint32 {
 	if p.still {
 		return h.still
 	}
-	return h.ticks[tick%delta.History]
+	return h.of(tick)
 }
 
 // reserve returns a place whose contents are arbitrary.
@@ -60,12 +62,12 @@ func (h *history) reserve(words int, still bool) place {
 
 // release frees a place once no tick in the history can name it.
 func (h *history) release(p place, words int, tick uint64) {
-	h.expiring = append(h.expiring, expiring{p, words, tick + delta.History})
+	h.expiring = append(h.expiring, expiring{p, words, tick + h.depth()})
 }
 
 // advance starts a tick.
 func (h *history) advance(tick uint64) {
-	copy(h.ticks[tick%delta.History], h.ticks[(tick-1)%delta.History])
+	copy(h.of(tick), h.of(tick-1))
 	for len(h.expiring) > 0 && h.expiring[0].at <= tick {
 		if h.vacant == nil {
 			h.vacant = map[extent][]uint32{}

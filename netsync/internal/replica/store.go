@@ -6,6 +6,7 @@
 package replica
 
 import (
+	"math/bits"
 	"reflect"
 	"slices"
 	"unsafe"
@@ -29,8 +30,8 @@ type Config struct {
 	Locate  func(component unsafe.Pointer) grid.Point
 	// KeepPrevious keeps what Table.Attach needs for calls that run before their tick's state.
 	KeepPrevious bool
-	// KeepHistory keeps an entity's recent states through a change of layout, for Past.
-	KeepHistory bool
+	// Rewind is how many ticks back Past must reach, through changes of layout too.
+	Rewind int
 	// MaxEntityBytes bounds the tails of one entity.
 	MaxEntityBytes int
 	// Report is told of a value that cannot travel as it is. what is the same each time for one cause.
@@ -98,6 +99,7 @@ func NewStore(config Config) *Store {
 	s := &Store{config: config, tick: config.World.Tick() + 1, views: make([]view, 1), changed: make([]uint8, 64), tailChanged: bitset{0}, inTouched: bitset{0},
 		Learner: delta.NewLearner(config.Schema), byNetID: map[components.NetID]*entity{}, adopted: map[ecs.Entity]bool{},
 		lingering: map[ecs.Entity]*entity{}, ghostType: len(config.Types), locatedType: -1}
+	s.history.ticks = make([][]uint32, max(delta.History, 1<<bits.Len(uint(config.Rewind))))
 	s.owned = map[components.PeerID][]*entity{}
 	marker := reflect.TypeFor[components.NetGhost]()
 	tracked := append(slices.Clone(config.Types), marker)

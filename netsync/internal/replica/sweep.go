@@ -7,7 +7,6 @@ import (
 	"github.com/haunt/haunt/ecs"
 	"github.com/haunt/haunt/internal/crew"
 	"github.com/haunt/haunt/internal/track"
-	"github.com/haunt/haunt/netsync/internal/delta"
 	"github.com/haunt/haunt/netsync/internal/prefetch"
 )
 
@@ -19,8 +18,8 @@ const (
 )
 
 // sweeper takes in the changes that touch nothing shared: a component without a tail on an entity
-// without an owner, and a step within a cell of the grid. So several can work at once. They leave
-// the rest as chores.
+// that has a history and no owner, and a step within a cell of the grid. So several can work at
+// once. They leave the rest as chores.
 type sweeper struct {
 	store       *Store
 	report      func(track.Changes[ecs.Entity]) // absorb, bound once
@@ -129,7 +128,7 @@ func (w *sweeper) absorb(changes track.Changes[ecs.Entity]) {
 func (w *sweeper) quantise(component int, base unsafe.Pointer, rows []int32, slots []uint32) {
 	const slow = ^uint32(0)
 	s := w.store
-	views, offsets, present := s.views, w.offsets[:len(rows)], s.history.ticks[s.tick%delta.History]
+	views, offsets, present := s.views, w.offsets[:len(rows)], s.history.of(s.tick)
 	layout := views[slots[0]].layout // that of nearly every row of a table
 	span := layout.Spans[component]
 	n, from, quick := span.To-span.From, uint32(span.From), span.Part != nil && !span.Part.Plan.HasTail()

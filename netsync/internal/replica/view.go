@@ -104,7 +104,7 @@ func (s *Store) stir(v *view) {
 	words := s.at(v, s.tick)
 	s.history.release(v.place, len(words), s.tick)
 	v.place = s.history.reserve(len(words), false)
-	for tick := range uint64(delta.History) {
+	for tick := range s.history.depth() {
 		copy(s.at(v, tick), words)
 	}
 }
@@ -166,10 +166,10 @@ func (s *Store) restart(slot uint32, layout *delta.Layout) {
 	if v.layout != nil {
 		s.history.release(v.place, v.layout.Len(), s.tick)
 	}
-	if s.config.KeepHistory && v.layout != nil && v.since < s.tick {
+	if s.config.Rewind > 0 && v.layout != nil && v.since < s.tick {
 		v.earlier = &epoch{*v, v.earlier}
 		for e := v.earlier; e != nil; e = e.earlier {
-			if e.since+delta.History <= s.tick {
+			if e.since+s.history.depth() <= s.tick {
 				e.earlier = nil
 			}
 		}

@@ -91,9 +91,8 @@ func (w *Worker) join(t *Table, book *delta.Book) {
 		return
 	}
 	w.group, w.shared = group, nil
-	ticks := &s.history.ticks
-	w.window = delta.Window{Now: ticks[s.tick%delta.History], Baselines: delta.Baselines{Newer: ticks[group.Newer%delta.History],
-		Older: ticks[group.Older%delta.History], Slope: delta.Slope(int(s.tick-group.Newer), int(group.Newer-group.Older))}}
+	w.window = delta.Window{Now: s.history.of(s.tick), Baselines: delta.Baselines{Newer: s.history.of(group.Newer),
+		Older: s.history.of(group.Older), Slope: delta.Slope(int(s.tick-group.Newer), int(group.Newer-group.Older))}}
 	w.records.Reset()
 	if w.stamp++; w.stamp == 0 {
 		clear(w.cache)

@@ -30,6 +30,14 @@ test("a request gets its reply, with wide integers exact and ghosts resolved", a
   assert.equal(Link, sim.body);
 });
 
+test("an interpolated call tells the server which tick was on display", async (t) => {
+  const sim = await join(t, { rtt: 200, jitter: 20, loss: 0.1 });
+  await sim.run(60);
+  const { shownTick } = sim.world;
+  const { Tick } = await sim.settle(sim.request("Watch", {}));
+  assert.ok(shownTick > 0 && Math.abs(Tick - shownTick) <= 1 / 16, `${Tick} for ${shownTick}`);
+});
+
 test("each way for a request to fail has its code", async (t) => {
   const sim = await join(t, CLEAN);
   const failure = async (...args) => {
