@@ -13,6 +13,7 @@ var (
 	errNoBody     = errors.New("you have no body")
 	errDead       = errors.New("you are dead")
 	errTooFar     = errors.New("that is too far away")
+	errBlocked    = errors.New("something is in the way")
 	errForbidden  = errors.New("you are not allowed to do that")
 	errNoPosition = errors.New("that is not a place in the world")
 )
@@ -69,6 +70,18 @@ func (b *Bodies) Reaching(peer components.PeerID, target ecs.Entity, reach float
 	return body, err
 }
 
+// touching is Reaching with no wall or closed door between.
+func (b *Bodies) touching(peer components.PeerID, target ecs.Entity, reach float32, terrain *Terrain) (ecs.Entity, error) {
+	body, err := b.Reaching(peer, target, reach)
+	if err != nil {
+		return body, err
+	}
+	if terrain.Refresh(); !terrain.Clear(*b.positions.Get(body), *b.positions.Get(target)) {
+		return ecs.Entity{}, errBlocked
+	}
+	return body, nil
+}
+
 func (b *Bodies) reaches(body, target ecs.Entity, reach float32) bool {
 	from, to := b.positions.Get(body), b.positions.Get(target)
 	return from != nil && to != nil && from.Within(*to, reach)
@@ -88,10 +101,19 @@ func Anyone(*ecs.Setup) func(components.PeerID) bool {
 // answer runs handle for each of this tick's calls, and tells each caller the outcome.
 func answer[T any](calls netsync.Receiver[T], handle func(call netsync.Call[T]) error) {
 	for call := range calls.All() {
-		if err := handle(call); err != nil {
-			calls.Refuse(call, err.Error())
-		} else {
-			calls.Reply(call, nil)
-		}
+		tell(calls, call, handle(call))
+	}
+}
+
+// answering is answer for one of several types of call.
+func answering[T any](calls netsync.Receiver[T], handle func(call netsync.Call[T]) error) netsync.CallHandler {
+	return calls.Handler(func(call netsync.Call[T]) { tell(calls, call, handle(call)) })
+}
+
+func tell[T any](calls netsync.Receiver[T], call netsync.Call[T], outcome error) {
+	if outcome != nil {
+		calls.Refuse(call, outcome.Error())
+	} else {
+		calls.Reply(call, nil)
 	}
 }

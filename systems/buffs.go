@@ -43,12 +43,12 @@ func Buffs(g *netsync.Game) {
 }
 
 var buffSystem = stock(ecs.Simulate, BuffsLabel, func(s *ecs.Setup) ecs.Run {
-	requests, damage := ecs.Listen[ApplyBuff](s), ecs.Emit[Damage](s)
+	requests, damage := listenToCurrent[ApplyBuff](s), ecs.Emit[Damage](s)
 	buffs, liquids := ecs.Write[components.Buffs](s), ecs.Read[components.InLiquid](s)
 	healths, rules := ecs.Read[components.Health](s), ecs.ReadResource[Rules](s)
 	bearers := s.Query(buffs.Reader())
 	return func(t ecs.Tick) {
-		for request := range requests.All() {
+		for request := range requests {
 			valid := request.Ticks > 0 && finite(request.Strength)
 			if valid && buffs.Has(request.Target) && !isDead(healths.Get(request.Target)) {
 				stack(buffs.Get(request.Target), request, t.Number)

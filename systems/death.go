@@ -32,7 +32,7 @@ func Death(g *netsync.Game) {
 }
 
 var deathSystem = stock(ecs.Simulate, DeathLabel, func(s *ecs.Setup) ecs.Run {
-	heals, hits, deaths := ecs.Listen[Heal](s), ecs.Listen[Damage](s), ecs.Emit[Died](s)
+	heals, hits, deaths := ecs.Listen[Heal](s), listenToCurrent[Damage](s), ecs.Emit[Died](s)
 	healths := ecs.Write[components.Health](s)
 	mortals := s.Query(healths.Reader())
 	check := func(e, killer ecs.Entity) {
@@ -49,7 +49,7 @@ var deathSystem = stock(ecs.Simulate, DeathLabel, func(s *ecs.Setup) ecs.Run {
 				health.Points = max(health.Points, min(health.Points+heal.Amount, health.Max))
 			}
 		}
-		for hit := range hits.All() {
+		for hit := range hits {
 			if health := healths.Get(hit.Target); health != nil && !health.Dead && hit.Amount > 0 {
 				health.Points -= hit.Amount
 				check(hit.Target, hit.Source)

@@ -113,3 +113,14 @@ func TestClosingDoorTrapsNobody(t *testing.T) {
 		t.Fatalf("with the doorway clear the door is %+v", got)
 	}
 }
+
+func TestClosedDoorKeepsMountsAndLootOutOfReach(t *testing.T) {
+	y, p, door := doorYard(t, components.Door{})
+	mount, corpse := y.spawn(eastOfDoor, components.Mount{Reach: 3}), y.corpse("Chest", eastOfDoor, 5)
+	p.refused(corpse, systems.BeginLoot{}, "in the way")
+	p.refused(mount, systems.Ride{}, "in the way")
+	get[components.Door](y, door).Open = true
+	y.until("the door is open", func() bool { return get[components.Door](y, door).Passable })
+	p.must(corpse, systems.BeginLoot{})
+	p.must(mount, systems.Ride{})
+}

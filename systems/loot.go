@@ -33,7 +33,7 @@ type LootLine struct {
 // Loot makes the dead that have Drops leave corpses, and lets players who have an Inventory loot
 // them. The dead entity is despawned, unless it has a Waypoint to return to.
 func Loot(g *netsync.Game) {
-	g.Use(usePlayer, shared[components.Corpse], private[components.Inventory])
+	g.Use(usePlayer, useTerrain, shared[components.Corpse], private[components.Inventory])
 	netsync.Carry[components.Inventory](g)
 	netsync.Persist[components.Drops](g)
 	netsync.Persist[components.Loot](g)
@@ -48,24 +48,32 @@ func Loot(g *netsync.Game) {
 var lootSystem = stock(ecs.Simulate, LootLabel, func(s *ecs.Setup) ecs.Run {
 	begins, takes, ends := netsync.Receive[BeginLoot](s), netsync.Receive[TakeItem](s), netsync.Receive[EndLoot](s)
 	l := &looting{
-		bodies: ReadBodies(s), commands: s.Commands(), rules: ecs.ReadResource[Rules](s), lines: netsync.Send[LootLine](s),
+		bodies: ReadBodies(s), terrain: ReadTerrain(s), commands: s.Commands(), rules: ecs.ReadResource[Rules](s), lines: netsync.Send[LootLine](s),
 		loots: ecs.Write[components.Loot](s), corpses: ecs.Write[components.Corpse](s), names: ecs.Read[components.Name](s),
 		inventories: ecs.Write[components.Inventory](s), panels: ecs.Write[components.LootPanel](s),
 	}
 	open := s.Query(l.panels)
+	calls := []netsync.CallHandler{answering(begins, l.begin), answering(takes, l.take), answering(ends, l.end)}
 	return func(ecs.Tick) {
-		// Panels open last, so that they show this tick's takes and win over this tick's closes.
-		answer(takes, l.take)
+		l.turned = l.turned[:0]
+		netsync.InOrder(calls...)
 		for row := range open.Rows() {
 			l.follow(row.Entity(), l.panels.At(row))
 		}
-		answer(ends, l.end)
-		answer(begins, l.begin)
+		// Panels open last, so that they show all of this tick's takes.
+		for _, turn := range l.turned {
+			if loot := l.loots.Reader().Get(turn.corpse); loot != nil {
+				l.commands.Add(turn.body, components.LootPanel{Corpse: turn.corpse, Items: slices.Clone(loot.Items)})
+			} else {
+				l.commands.Remove(turn.body, components.LootPanel{})
+			}
+		}
 	}
 })
 
 type looting struct {
 	bodies      *Bodies
+	terrain     *Terrain
 	commands    *ecs.Commands
 	rules       *Rules
 	lines       netsync.Sender[LootLine]
@@ -74,7 +82,11 @@ type looting struct {
 	corpses     ecs.Writer[components.Corpse]
 	inventories ecs.Writer[components.Inventory]
 	panels      ecs.Writer[components.LootPanel]
+	turned      []turning // in this tick
 }
+
+// turning is a body's panel opening on a corpse, or closing if that is zero.
+type turning struct{ body, corpse ecs.Entity }
 
 func (l *looting) reach() float32 { return orDefault(l.rules.LootReach, 2.5) }
 
@@ -83,7 +95,7 @@ func (l *looting) looter(peer components.PeerID, corpse ecs.Entity) (ecs.Entity,
 	if !l.loots.Has(corpse) {
 		return ecs.Entity{}, errors.New("there is nothing to loot")
 	}
-	body, err := l.bodies.Reaching(peer, corpse, l.reach())
+	body, err := l.bodies.touching(peer, corpse, l.reach(), l.terrain)
 	if err == nil && !l.inventories.Has(body) {
 		err = errors.New("you have no inventory")
 	}
@@ -101,7 +113,7 @@ func (l *looting) begin(call netsync.Call[BeginLoot]) error {
 		loot.Credits = 0
 		l.announce(call.From, body, call.Entity, LootLine{Credits: credits})
 	}
-	l.commands.Add(body, components.LootPanel{Corpse: call.Entity, Items: slices.Clone(loot.Items)})
+	l.turned = append(l.turned, turning{body, call.Entity})
 	return nil
 }
 
@@ -124,7 +136,7 @@ func (l *looting) take(call netsync.Call[TakeItem]) error {
 
 func (l *looting) end(call netsync.Call[EndLoot]) error {
 	if body, ok := l.bodies.Of(call.From); ok {
-		l.commands.Remove(body, components.LootPanel{})
+		l.turned = append(l.turned, turning{body: body})
 	}
 	return nil
 }

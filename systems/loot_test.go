@@ -236,3 +236,20 @@ func countTreasure(w *ecs.World, carriedOff treasure) treasure {
 	}
 	return found
 }
+
+func TestLootCallsOfOneTickRunInOrder(t *testing.T) {
+	y := newYard(t)
+	p, corpse := y.join("Ann", direct), y.corpse("Rat", start, 0, "tail", "ear")
+	p.awaitGhost(corpse)
+	p.send(corpse, systems.BeginLoot{})
+	p.must(nothing, systems.EndLoot{})
+	if panel := get[components.LootPanel](y, p.body); panel != nil {
+		t.Fatalf("after a begin and an end, the panel is %v", panel)
+	}
+	p.send(nothing, systems.EndLoot{})
+	p.send(corpse, systems.BeginLoot{})
+	p.must(corpse, systems.TakeItem{Slot: 0, Item: "tail"})
+	if panel := p.panel(); panel == nil || !slices.Equal(panel.Items, []components.Item{"", "ear"}) {
+		t.Fatalf("after an end, a begin and a take, the panel is %v", panel)
+	}
+}

@@ -1,8 +1,8 @@
 package systems
 
 import (
+	"cmp"
 	"errors"
-	"slices"
 
 	"github.com/haunt/haunt/components"
 	"github.com/haunt/haunt/ecs"
@@ -24,7 +24,7 @@ type Unseat struct{ Rider ecs.Entity }
 // The rider moves and the mount follows, not the other way round, so a ride is predicted or
 // reported exactly as walking is. The mount stays the server's, and so stays in saves.
 func Mounts(g *netsync.Game) {
-	g.Use(usePlayer, shared[components.Mount])
+	g.Use(usePlayer, useTerrain, shared[components.Mount])
 	netsync.Replicate[components.Riding](g)
 	netsync.ToServer[Ride](g, netsync.ReliableOrdered, netsync.On[components.Mount]())
 	netsync.ToServer[Dismount](g, netsync.ReliableOrdered)
@@ -44,13 +44,15 @@ var mountSystem = stock(ecs.Input, MountLabel, func(s *ecs.Setup) ecs.Run {
 	rides, dismounts := netsync.Receive[Ride](s), netsync.Receive[Dismount](s)
 	unseats, respawns := ecs.Listen[Unseat](s), ecs.Listen[Respawned](s)
 	m := &mounting{
-		bodies: ReadBodies(s), commands: s.Commands(), mounts: ecs.Write[components.Mount](s),
+		bodies: ReadBodies(s), terrain: ReadTerrain(s), commands: s.Commands(), mounts: ecs.Write[components.Mount](s),
 		ridings: ecs.Write[components.Riding](s), positions: ecs.Write[components.Position](s),
 	}
 	riders := s.Query(m.ridings)
 	mounts := s.Query(m.mounts.Reader())
+	m.boarded = map[ecs.Entity]*components.Riding{}
+	calls := []netsync.CallHandler{answering(rides, m.ride), answering(dismounts, m.dismount)}
 	return func(ecs.Tick) {
-		m.boarded = m.boarded[:0]
+		clear(m.boarded)
 		for row := range mounts.Rows() {
 			if rider := m.mounts.Reader().At(row).Rider; !rider.IsZero() && !m.ridings.Has(rider) {
 				m.mounts.At(row).Rider = ecs.Entity{}
@@ -65,19 +67,23 @@ var mountSystem = stock(ecs.Input, MountLabel, func(s *ecs.Setup) ecs.Run {
 		for respawned := range respawns.All() {
 			m.unseat(respawned.Entity) // it may have died and returned within one tick
 		}
-		answer(dismounts, m.dismount)
-		answer(rides, m.ride)
+		netsync.InOrder(calls...)
 	}
 })
 
 type mounting struct {
 	bodies    *Bodies
+	terrain   *Terrain
 	commands  *ecs.Commands
 	mounts    ecs.Writer[components.Mount]
 	ridings   ecs.Writer[components.Riding]
 	positions ecs.Writer[components.Position]
 	// boarded holds this tick's new riders, whose Riding is still queued.
-	boarded []ecs.Entity
+	boarded map[ecs.Entity]*components.Riding
+}
+
+func (m *mounting) riding(body ecs.Entity) *components.Riding {
+	return cmp.Or(m.boarded[body], m.ridings.Get(body))
 }
 
 func (m *mounting) keepSeated(rider ecs.Entity, riding *components.Riding) {
@@ -91,11 +97,11 @@ func (m *mounting) keepSeated(rider ecs.Entity, riding *components.Riding) {
 
 func (m *mounting) ride(call netsync.Call[Ride]) error {
 	mount := m.mounts.Get(call.Entity)
-	body, err := m.bodies.Reaching(call.From, call.Entity, orDefault(mount.Reach, 2))
+	body, err := m.bodies.touching(call.From, call.Entity, orDefault(mount.Reach, 2), m.terrain)
 	if err != nil {
 		return err
 	}
-	if riding := m.ridings.Get(body); (riding != nil && !riding.Mount.IsZero()) || slices.Contains(m.boarded, body) {
+	if riding := m.riding(body); riding != nil && !riding.Mount.IsZero() {
 		return errors.New("you are riding already")
 	}
 	if !mount.Rider.IsZero() {
@@ -103,8 +109,8 @@ func (m *mounting) ride(call netsync.Call[Ride]) error {
 	}
 	seat := m.positions.Get(call.Entity)
 	m.positions.Get(body).Force(seat.X, seat.Y)
-	mount.Rider, m.boarded = body, append(m.boarded, body)
-	m.commands.Add(body, components.Riding{Mount: call.Entity, Speed: mount.Speed})
+	mount.Rider, m.boarded[body] = body, &components.Riding{Mount: call.Entity, Speed: mount.Speed}
+	m.commands.Add(body, *m.boarded[body])
 	return nil
 }
 
@@ -117,7 +123,7 @@ func (m *mounting) dismount(call netsync.Call[Dismount]) error {
 
 // unseat reports whether the entity was riding.
 func (m *mounting) unseat(rider ecs.Entity) bool {
-	riding := m.ridings.Get(rider)
+	riding := m.riding(rider)
 	if riding == nil {
 		return false
 	}

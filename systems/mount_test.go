@@ -82,3 +82,28 @@ func TestRideEnds(t *testing.T) {
 		}
 	}
 }
+
+func TestRideAndDismountInOneTickRunInOrder(t *testing.T) {
+	y := newYard(t)
+	p, raft := y.join("Ann", direct), y.spawn(start, components.Mount{Speed: 2})
+	for _, calls := range []string{"rd", "rdr", "dr", "drd"} {
+		var requests []*netsync.Request
+		for _, call := range calls {
+			if call == 'r' {
+				requests = append(requests, p.RequestOn(p.awaitGhost(raft), systems.Ride{}))
+			} else {
+				requests = append(requests, p.Request(systems.Dismount{}))
+			}
+		}
+		y.steps(3)
+		for i, request := range requests {
+			if !request.Done() || failure(request) != nil {
+				t.Fatalf("%s: call %d gave %v", calls, i, failure(request))
+			}
+		}
+		want := calls[len(calls)-1] == 'r'
+		if ecs.Has[components.Riding](y.World(), p.body) != want || (get[components.Mount](y, raft).Rider == p.body) != want {
+			t.Fatalf("%s: riding is not %v", calls, want)
+		}
+	}
+}

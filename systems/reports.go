@@ -38,17 +38,24 @@ var reportSystem = stock(ecs.Input, ReportsLabel, func(s *ecs.Setup) ecs.Run {
 	reporting := s.Query(allowances, ecs.With[netsync.ClientAuthority]())
 	starting := s.Query(ecs.With[netsync.ClientAuthority](), ecs.Without[allowance]())
 	stopped := s.Query(ecs.With[allowance](), ecs.Without[netsync.ClientAuthority]())
+	rules, players := ecs.ReadResource[Rules](s), ecs.Read[components.Player](s)
+	limit := func(body ecs.Entity) float32 {
+		if players.Has(body) || speeds.steerings.Has(body) { // taking a player's Steering away must not speed it up
+			return speeds.of(body)
+		}
+		return orDefault(rules.LooseSpeed, 20)
+	}
 	routes := &router{terrain: ReadTerrain(s), seen: map[tileAt]struct{}{}}
 
 	return func(t ecs.Tick) {
 		for row := range starting.Rows() {
-			commands.Add(row.Entity(), allowance{speeds.of(row.Entity()) * reportSlack})
+			commands.Add(row.Entity(), allowance{limit(row.Entity()) * reportSlack})
 		}
 		for row := range stopped.Rows() {
 			commands.Remove(row.Entity(), allowance{})
 		}
 		for row := range reporting.Rows() {
-			speed, left := speeds.of(row.Entity()), allowances.At(row)
+			speed, left := limit(row.Entity()), allowances.At(row)
 			// Reports still in flight were made at the old speed, so slowing down takes nothing away.
 			left.Metres = max(left.Metres, min(left.Metres+float32(speed*t.Seconds*reportMargin), speed*reportGap))
 		}
@@ -72,7 +79,7 @@ var reportSystem = stock(ecs.Input, ReportsLabel, func(s *ecs.Setup) ecs.Run {
 		}
 		// What a gap earned is for the reports that end it, and cannot be saved up for a dash.
 		for report := range reports.All() {
-			left, speed := allowances.Get(report.Entity), speeds.of(report.Entity)
+			left, speed := allowances.Get(report.Entity), limit(report.Entity)
 			if left != nil && speed > 0 && report.Value.Jumps == positions.Get(report.Entity).Jumps {
 				left.Metres = min(left.Metres, speed*reportSlack)
 			}

@@ -211,3 +211,15 @@ func TestAuthoritySwitchesDuringPlay(t *testing.T) {
 		t.Fatalf("without authority, the body went from %v to %v", before, at)
 	}
 }
+
+func TestBodyWithoutSteeringIsReportedUpToLooseSpeed(t *testing.T) {
+	for _, limit := range []float32{0, 0.25} {
+		y := newYard(t, systems.Tune(systems.Rules{LooseSpeed: limit}))
+		p := y.join("Ann", slow)
+		crate := y.spawn(components.NetGhost{Owner: p.PeerID()}, netsync.ClientAuthority{}, start, components.Velocity{X: 1})
+		y.steps(120)
+		if at := get[components.Position](y, crate); (limit == 0) != (at.X > start.X+3) {
+			t.Errorf("with a limit of %v, four seconds at 1 m/s took it to %v", limit, at)
+		}
+	}
+}

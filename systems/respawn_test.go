@@ -41,6 +41,39 @@ func TestRespawnResetsInItsOwnTick(t *testing.T) {
 	}
 }
 
+func TestWhatWasSentToTheDeadBodyDoesNotReachTheRespawned(t *testing.T) {
+	trap := ecs.NewSystem("trap", func(s *ecs.Setup) ecs.Run {
+		positions, fire, spikes := ecs.Read[components.Position](s), ecs.Emit[systems.ApplyBuff](s), ecs.Emit[systems.Damage](s)
+		bodies := s.Query(positions, ecs.With[components.Player]())
+		return func(ecs.Tick) {
+			for row := range bodies.Rows() {
+				if positions.At(row).Within(byLava, 1) {
+					fire.Send(systems.ApplyBuff{Target: row.Entity(), Kind: components.Burning, Ticks: 90, Strength: 10})
+					spikes.Send(systems.Damage{Target: row.Entity(), Amount: 60})
+				}
+			}
+		}
+	}, ecs.In(ecs.Simulate), ecs.After(systems.DeathLabel), ecs.Before(systems.RespawnLabel))
+	const shield components.BuffKind = "shield"
+	blessing := ecs.NewSystem("blessing", func(s *ecs.Setup) ecs.Run {
+		respawns, buffs := ecs.Listen[systems.Respawned](s), ecs.Emit[systems.ApplyBuff](s)
+		return func(ecs.Tick) {
+			for respawned := range respawns.All() {
+				buffs.Send(systems.ApplyBuff{Target: respawned.Entity, Kind: shield, Ticks: 90})
+			}
+		}
+	}, ecs.In(ecs.React))
+	y := newYard(t, func(g *netsync.Game) { g.Add(trap, blessing) })
+	p := y.join("Ann", direct)
+	y.put(p.body, byLava)
+	y.until("the trap kills", p.dead)
+	p.must(nothing, systems.Respawn{})
+	y.steps(3)
+	if health, buffs := get[components.Health](y, p.body), get[components.Buffs](y, p.body); health.Points != 100 || p.burning() || !buffs.Has(shield) {
+		t.Errorf("the respawned body has %+v and %+v", health, buffs)
+	}
+}
+
 func TestWaypointUnderWaterIsSeenOnNextStep(t *testing.T) {
 	y := newYard(t)
 	p := y.join("Ann", direct)

@@ -15,6 +15,9 @@ type Rules struct {
 	LootReach float32
 	// CorpseSeconds is how long a corpse lasts. The default is 60.
 	CorpseSeconds float32
+	// LooseSpeed is the fastest that a client may report an entity to move that has neither Player
+	// nor Steering, such as a crate, in metres a second. The default is 20.
+	LooseSpeed float32
 }
 
 // Tune returns a bundle that sets the Rules. They are part of the game and not of a save, so a
