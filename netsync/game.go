@@ -30,17 +30,17 @@ type Game struct {
 	// back more than 255 ticks.
 	MaxRewind time.Duration
 
-	systems, predicted  []*ecs.System
-	starts              []func(*ecs.World)
-	components          []*componentSpec // by name, once built
-	inputs              []*inputSpec
-	toServer, toClient  []*callSpec
-	packets             map[packet.Opcode]func(*ecs.Setup) PacketHandler
-	filters             []func(*ecs.Setup) func(components.PeerID, ecs.Entity) bool
-	located             reflect.Type
-	locate              func(unsafe.Pointer) grid.Point
-	reports             map[reflect.Type]func(*ecs.World, *entry)
-	persistent, carried []reflect.Type
+	systems, predicted         []*ecs.System
+	starts                     []func(*ecs.World)
+	components                 []*componentSpec // by name, once built
+	inputs                     []*inputSpec
+	toServer, toClient         []*callSpec
+	packets                    map[packet.Opcode]func(*ecs.Setup) PacketHandler
+	filters                    []func(*ecs.Setup) func(components.PeerID, ecs.Entity) bool
+	located                    reflect.Type
+	locate                     func(unsafe.Pointer) grid.Point
+	reports                    map[reflect.Type]func(*ecs.World, *entry)
+	persistent, along, carried []reflect.Type
 
 	errs  []error
 	built bool
@@ -141,9 +141,14 @@ func Filter(g *Game, setup func(s *ecs.Setup) func(peer components.PeerID, e ecs
 }
 
 // Persist marks a component or resource as part of a saved world. Every entity that has such a
-// component and no owner is saved, without its other components. A loaded world does not run
-// [Game.Start], so mark all that Start makes. The tag `save:"-"` leaves a field out.
+// component is saved, without its unmarked components, unless it was spawned for a peer or is a
+// peer's body. A loaded world does not run [Game.Start], so mark all that Start makes. The tag
+// `save:"-"` leaves a field out.
 func Persist[T any](g *Game) { g.mark(&g.persistent, reflect.TypeFor[T]()) }
+
+// PersistAlong is [Persist] for a component, such as a position, that is no reason to save an
+// entity. It is saved with those that have a Persist component.
+func PersistAlong[T any](g *Game) { g.mark(&g.along, reflect.TypeFor[T]()) }
 
 // Carry marks a component as part of a player's record, which follows them between rooms and visits.
 // It is put on their body before the next stage runs. Of the entities that their peer owns, that is

@@ -49,7 +49,7 @@ type persistence struct {
 
 func (g *Game) compilePersistence() {
 	var err error
-	if g.worldSchema, err = persist.NewSchema(persist.WorldTypes(g.persistent), g.migrations); err != nil {
+	if g.worldSchema, err = persist.NewSchema(persist.WorldTypes(slices.Concat(g.persistent, g.along)), g.migrations); err != nil {
 		g.fail("Persist: %w", err)
 	}
 	if g.recordSchema, err = persist.NewSchema(g.carried, g.migrations); err != nil {
@@ -65,19 +65,33 @@ func (g *Game) compilePersistence() {
 // Capture is a copy of a world at one tick.
 type Capture struct{ world *persist.Capture }
 
-// Capture copies what a save holds, between steps: the entities that have a [Persist] component
-// and no owner, the Persist resources, the systems' locals and pending events, the tick, the
+// Capture copies what a save holds, between steps: the entities that [Persist] describes,
+// the Persist resources, the systems' locals and pending events, the tick, the
 // seed and the counters of ids. It leaves most of the work to [Capture.Encode].
 func (s *Server) Capture() (*Capture, error) {
 	counters := persist.Counters{Seed: s.world.Config().Seed, NetID: s.store.HighWater, PeerID: s.lastID}
-	world, err := s.game.worldSchema.Capture(s.world, s.game.persistent, counters)
+	world, err := s.game.worldSchema.Capture(s.world, s.choice(), counters)
 	if err != nil {
 		return nil, fmt.Errorf("netsync: %w", err)
 	}
 	for _, problem := range persist.Unsaveable(s.world) {
 		s.reportOnce(ecs.Entity{}, "saves leave out a system's state: "+problem.Error(), "")
 	}
+	if len(s.unsaved) > 0 && s.game.Persists() {
+		s.log.Warn().Strs("unsaved", s.unsaved).Msg("a loaded world does not run Start, and will lack these that Start made: mark them with Persist")
+		s.unsaved = nil
+	}
 	return &Capture{world}, nil
+}
+
+func (s *Server) choice() persist.Choice {
+	return persist.Choice{Types: s.game.persistent, Lent: s.lent}
+}
+
+// lent reports whether an entity that a peer owns is the room's: it was the server's once, and is not in the peer's record.
+func (s *Server) lent(e ecs.Entity) bool {
+	c := s.carrier
+	return s.store.WasUnowned(e) && (c == nil || len(c.carried(e)) == 0 || c.findBody(c.owner(e)) != e)
 }
 
 // Encode returns the save, for [ServerConfig].Saved. It may run on any goroutine.

@@ -62,8 +62,9 @@ type Server struct {
 	entries []entry
 	// now is the time of the last Step.
 	now        time.Duration
-	tellsScope bool // some system listens for EnteredScope
-	rewinds    bool // some system takes a Rewind handle
+	tellsScope bool     // some system listens for EnteredScope
+	rewinds    bool     // some system takes a Rewind handle
+	unsaved    []string // the types that Start made and saves leave out, until that is logged
 	reported   map[string]bool
 	decoder    codec.Decoder
 	carrier    *carrier
@@ -75,7 +76,7 @@ type Server struct {
 func NewServer(g *Game, config ServerConfig) (*Server, error) {
 	config.Limits, config.Budget = config.Limits.withDefaults(), cmp.Or(config.Budget, 128<<10)
 	if !config.Limits.valid() {
-		return nil, fmt.Errorf("netsync: a limit is negative, or is a size above %d: %+v", maxMessageBytes/2, config.Limits)
+		return nil, fmt.Errorf("netsync: a limit is negative, or is a size above %d, or a Timeout above %v: %+v", maxMessageBytes/2, maxTimeout, config.Limits)
 	}
 	if config.Budget < minBudget {
 		return nil, fmt.Errorf("netsync: a budget of %d bytes a second is below the least, %d", config.Budget, minBudget)
@@ -106,6 +107,7 @@ func NewServer(g *Game, config ServerConfig) (*Server, error) {
 		for _, start := range g.starts {
 			start(s.world)
 		}
+		s.unsaved = g.worldSchema.LeftOut(s.world, s.choice())
 	}
 	s.startReplication()
 	if config.Load != nil {

@@ -25,12 +25,14 @@ func private[T any](g *netsync.Game) {
 
 func usePosition(g *netsync.Game) {
 	netsync.Replicate[components.Position](g, netsync.Interpolated)
-	netsync.Persist[components.Position](g)
+	netsync.PersistAlong[components.Position](g)
 }
 
 func usePlayer(g *netsync.Game) {
 	netsync.Replicate[components.Player](g)
-	g.Use(usePosition, shared[components.Name])
+	netsync.Replicate[components.Name](g)
+	netsync.PersistAlong[components.Name](g)
+	g.Use(usePosition)
 }
 
 func useTerrain(g *netsync.Game) {

@@ -56,15 +56,21 @@ func WorldTypes(persistent []reflect.Type) []reflect.Type {
 	return append(slices.Clone(persistent), reflect.TypeFor[components.NetGhost](), reflect.TypeFor[ecs.Dormant]())
 }
 
-// Capture copies the world, between ticks. An entity is saved if it has a component of the
-// given types and no peer owns it.
-func (s *Schema) Capture(w *ecs.World, persistent []reflect.Type, counters Counters) (*Capture, error) {
+// Choice says which entities are saved: those with one of the types that no peer owns, or that are lent.
+type Choice struct {
+	Types []reflect.Type
+	// Lent is asked about an owned entity, which is then saved without its owner.
+	Lent func(ecs.Entity) bool
+}
+
+// Capture copies the world, between ticks.
+func (s *Schema) Capture(w *ecs.World, choice Choice, counters Counters) (*Capture, error) {
 	c := &Capture{file: worldFile{Version: s.version, Tick: w.Tick(), Counters: counters, Layout: w.Layout()}}
 	e := newEncoder()
 	for entities, columns := range w.Columns() {
-		if slices.ContainsFunc(columns, func(v reflect.Value) bool { return slices.Contains(persistent, v.Type().Elem()) }) {
+		if slices.ContainsFunc(columns, func(v reflect.Value) bool { return slices.Contains(choice.Types, v.Type().Elem()) }) {
 			columns = slices.DeleteFunc(columns, func(v reflect.Value) bool { return !s.has(v.Type().Elem()) })
-			if err := c.addTable(e, entities, columns); err != nil {
+			if err := c.addTable(e, entities, columns, choice.Lent); err != nil {
 				return nil, err
 			}
 		}
@@ -77,8 +83,8 @@ func (s *Schema) Capture(w *ecs.World, persistent []reflect.Type, counters Count
 	return c, nil
 }
 
-func (c *Capture) addTable(e *encoder, entities []ecs.Entity, columns []reflect.Value) (err error) {
-	runs := unowned(len(entities), columns)
+func (c *Capture) addTable(e *encoder, entities []ecs.Entity, columns []reflect.Value, lent func(ecs.Entity) bool) (err error) {
+	runs := roomsOwn(entities, columns, lent)
 	table := tableFile{Entities: make([]uint64, 0, len(entities))}
 	for _, run := range runs {
 		for _, entity := range entities[run.from:run.to] {
@@ -92,6 +98,10 @@ func (c *Capture) addTable(e *encoder, entities []ecs.Entity, columns []reflect.
 		values := reflect.MakeSlice(column.Type(), 0, len(table.Entities))
 		for _, run := range runs {
 			values = reflect.AppendSlice(values, column.Slice(run.from, run.to))
+		}
+		ghosts, _ := values.Interface().([]components.NetGhost)
+		for row := range ghosts {
+			ghosts[row].Owner = 0
 		}
 		saved := namedValue{Name: column.Type().Elem().Name()}
 		if flat(column.Type().Elem()) {
@@ -107,13 +117,14 @@ func (c *Capture) addTable(e *encoder, entities []ecs.Entity, columns []reflect.
 
 type rows struct{ from, to int }
 
-// unowned returns the runs of a table's rows that no peer owns.
-func unowned(n int, columns []reflect.Value) []rows {
+// roomsOwn returns the runs of a table's rows that no peer owns, or that are lent.
+func roomsOwn(entities []ecs.Entity, columns []reflect.Value, lent func(ecs.Entity) bool) []rows {
+	n := len(entities)
 	runs := []rows{{0, n}}
 	for _, column := range columns {
 		ghosts, _ := column.Interface().([]components.NetGhost)
 		for row := range ghosts {
-			if ghosts[row].Owner != 0 {
+			if ghosts[row].Owner != 0 && !lent(entities[row]) {
 				runs[len(runs)-1].to = row
 				runs = append(runs, rows{row + 1, n})
 			}
@@ -147,6 +158,31 @@ func (c *Capture) addState(e *encoder, s *Schema, state ecs.State) (err error) {
 // events that were posted from outside, which every listener has seen by the end of a tick.
 func belongsToGame(state ecs.State) bool {
 	return !strings.HasPrefix(state.Name, "netsync.") && !strings.Contains(state.Name, "/netsync.") && !strings.HasPrefix(state.Name, "/")
+}
+
+// LeftOut names the types of the components and resources in a world that a save would lose.
+func (s *Schema) LeftOut(w *ecs.World, choice Choice) (names []string) {
+	for _, columns := range w.Columns() {
+		var lost, all []string
+		saved := false
+		for _, column := range columns {
+			typ := column.Type().Elem()
+			if saved, all = saved || slices.Contains(choice.Types, typ), append(all, typ.String()); !s.has(typ) {
+				lost = append(lost, typ.String())
+			}
+		}
+		if !saved && len(lost) == 0 {
+			lost = all // each is marked, but none saves an entity
+		}
+		names = append(names, lost...)
+	}
+	for _, state := range w.State() {
+		if v := reflect.ValueOf(state.Pointer).Elem(); state.Kind == ecs.ResourceState && belongsToGame(state) && !s.has(v.Type()) && !v.IsZero() {
+			names = append(names, v.Type().String())
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // Unsaveable returns an error for each local and event of the game that saves leave out.

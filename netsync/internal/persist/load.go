@@ -19,7 +19,7 @@ func (s *Schema) ParseWorld(data []byte) (*World, error) {
 	if err := Unmarshal(data, &saved.file); err != nil {
 		return nil, err
 	}
-	if err := s.checkVersion(saved.file.Version); err != nil {
+	if err := checkVersion("the game's data", saved.file.Version, s.version); err != nil {
 		return nil, err
 	}
 	return saved, nil

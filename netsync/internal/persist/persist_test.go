@@ -77,7 +77,7 @@ func schemaOf(t testing.TB, types []reflect.Type, migrations ...Migration) *Sche
 
 func save(t testing.TB, w *ecs.World, types []reflect.Type, migrations ...Migration) []byte {
 	t.Helper()
-	c, err := schemaOf(t, types, migrations...).Capture(w, types, Counters{})
+	c, err := schemaOf(t, types, migrations...).Capture(w, Choice{types, func(ecs.Entity) bool { return false }}, Counters{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -155,7 +155,7 @@ func TestOnlyMarkedAndUnownedEntitiesAreSaved(t *testing.T) {
 func TestCaptureSharesNothingWithTheWorld(t *testing.T) {
 	w, types := richWorld()
 	want := save(t, w, types)
-	c, _ := schemaOf(t, types).Capture(w, types, Counters{})
+	c, _ := schemaOf(t, types).Capture(w, Choice{Types: types}, Counters{})
 	for _, score := range ecs.Each[Score](w) {
 		score.Points++
 	}
@@ -285,7 +285,7 @@ func TestWhatCannotBeSavedIsRefused(t *testing.T) {
 
 func TestRecordPassesThroughAGameThatLacksAComponent(t *testing.T) {
 	type Quest struct{ Giver ecs.Entity }
-	full := schemaOf(t, typesOf(Score{}, Quest{}), Migration{3, "Other", nil})
+	full := schemaOf(t, typesOf(Score{}, Quest{}), Migration{2, "Score", nil}, Migration{3, "Chest", nil})
 	lobby := schemaOf(t, nil)
 	data, _ := full.EncodeRecord(Record{NetID: 8, Components: []any{Score{5}, Quest{ecs.EntityFromBits(1)}}})
 	inLobby, err := lobby.DecodeRecord(data)
@@ -295,6 +295,9 @@ func TestRecordPassesThroughAGameThatLacksAComponent(t *testing.T) {
 	data, _ = lobby.EncodeRecord(inLobby)
 	if got, err := full.DecodeRecord(data); err != nil || !reflect.DeepEqual(got, Record{NetID: 8, Components: []any{Score{5}, Quest{}}}) {
 		t.Errorf("got %+v, %v", got, err)
+	}
+	if _, err := schemaOf(t, typesOf(Score{}, Quest{}), Migration{2, "Score", nil}).DecodeRecord(data); err != nil {
+		t.Errorf("a room without the migration of what nobody carries gave: %v", err)
 	}
 	if _, err := schemaOf(t, typesOf(Score{})).DecodeRecord(data); !errors.Is(err, ErrNewer) {
 		t.Errorf("an older build gave: %v", err)

@@ -22,7 +22,8 @@ type Record struct {
 // Stored is one component of an encoded record.
 type Stored struct {
 	Name string
-	// Version is that of the game's data when the component was encoded.
+	// Version is that of the component's own last migration when it was encoded. Rooms that share a
+	// component need not share the migrations of any other.
 	Version int
 	Value   msgpack.RawMessage
 }
@@ -44,7 +45,7 @@ func (s *Schema) EncodeRecord(record Record) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		file.Components = append(file.Components, Stored{v.Type().Name(), s.version, data})
+		file.Components = append(file.Components, Stored{v.Type().Name(), s.versionOf(v.Type().Name()), data})
 	}
 	file.Components = append(file.Components, record.Unknown...)
 	return Marshal(file)
@@ -70,7 +71,7 @@ func (s *Schema) DecodeRecord(data []byte) (Record, error) {
 			return Record{}, err
 		}
 		if value := s.component(a, saved); value != nil {
-			if err := s.checkVersion(stored.Version); err != nil {
+			if err := checkVersion(stored.Name, stored.Version, s.versionOf(stored.Name)); err != nil {
 				return Record{}, err
 			}
 			record.Components = append(record.Components, value)

@@ -52,9 +52,19 @@ func NewSchema(types []reflect.Type, migrations []Migration) (*Schema, error) {
 
 func (s *Schema) has(typ reflect.Type) bool { return s.types[typ.Name()] == typ }
 
-func (s *Schema) checkVersion(version int) error {
-	if version > s.version {
-		return fmt.Errorf("%w: the game's data is at version %d, and this build's last migration is %d", ErrNewer, version, s.version)
+// versionOf is the version of the last migration of a name, or 0.
+func (s *Schema) versionOf(name string) (version int) {
+	for _, m := range s.migrations {
+		if m.Name == name {
+			version = m.Version
+		}
+	}
+	return version
+}
+
+func checkVersion(what string, stored, known int) error {
+	if stored > known {
+		return fmt.Errorf("%w: %s is at version %d, and this build's last migration of it is %d", ErrNewer, what, stored, known)
 	}
 	return nil
 }

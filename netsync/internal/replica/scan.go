@@ -68,7 +68,7 @@ func (s *Store) refresh(e ecs.Entity) *entity {
 		record.ghost.Owner = ghost.Owner
 		s.suspect(record)
 	}
-	record.ghost = *ghost
+	record.ghost, record.wasUnowned = *ghost, record.wasUnowned || ghost.Owner == 0
 
 	s.components = s.components[:0]
 	for c := range s.config.Types {

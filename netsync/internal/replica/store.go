@@ -85,13 +85,14 @@ type Store struct {
 
 // entity is what the store knows of a replicated entity.
 type entity struct {
-	handle   ecs.Entity
-	ghost    components.NetGhost
-	slot     uint32 // of its public view
-	listedAt int32  // its place among the index's global entities, or -1
-	dying    bool
-	diedAt   *grid.Point // where, if it had a position
-	public   extras
+	handle     ecs.Entity
+	ghost      components.NetGhost
+	slot       uint32 // of its public view
+	listedAt   int32  // its place among the index's global entities, or -1
+	dying      bool
+	wasUnowned bool        // at some scan
+	diedAt     *grid.Point // where, if it had a position
+	public     extras
 }
 
 // NewStore starts tracking the world, whose next tick will be the store's first.
@@ -124,6 +125,12 @@ func (s *Store) NetID(e ecs.Entity) components.NetID {
 		return record.ghost.ID
 	}
 	return 0
+}
+
+// WasUnowned reports whether a replicated entity has ever been without an owner.
+func (s *Store) WasUnowned(e ecs.Entity) bool {
+	record := s.living(e)
+	return record != nil && record.wasUnowned
 }
 
 // Entity is the inverse of NetID.
