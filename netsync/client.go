@@ -75,7 +75,7 @@ type Client struct {
 
 // NewClient starts a client's handshake. Call Update at least once a tick from now on.
 func NewClient(g *Game, config ClientConfig, now time.Duration) *Client {
-	config.Timeout = Limits{Timeout: config.Timeout}.withDefaults().Timeout
+	config.Timeout = min(Limits{Timeout: config.Timeout}.withDefaults().Timeout, maxTimeout)
 	config.RequestTimeout = cmp.Or(config.RequestTimeout, 10*time.Second)
 	c := &Client{game: g, config: config, now: now, sentAt: now - time.Hour}
 	c.link = link.New(link.Config{MaxIncoming: maxMessageBytes, Rate: clientBudget, Interval: g.interval(),

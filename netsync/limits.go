@@ -37,7 +37,7 @@ const (
 )
 
 func (l Limits) withDefaults() Limits {
-	l.Timeout = min(cmp.Or(l.Timeout, 30*time.Second), maxTimeout)
+	l.Timeout = cmp.Or(l.Timeout, 30*time.Second)
 	l.HandshakeTimeout = cmp.Or(l.HandshakeTimeout, 15*time.Second)
 	l.CallBytes = cmp.Or(l.CallBytes, 64<<10)
 	l.EntityBytes = cmp.Or(l.EntityBytes, 1<<20)
@@ -49,7 +49,7 @@ func (l Limits) withDefaults() Limits {
 
 func (l Limits) valid() bool {
 	return min(l.Timeout, l.HandshakeTimeout) > 0 && min(l.CallBytes, l.EntityBytes, l.QueuedBytes, l.ReceiveRate, l.PacketRate) > 0 &&
-		max(l.CallBytes, l.EntityBytes) <= maxMessageBytes/2
+		max(l.CallBytes, l.EntityBytes) <= maxMessageBytes/2 && l.Timeout <= maxTimeout
 }
 
 // instant turns the caller's time into the type that rate limiters take.

@@ -23,7 +23,7 @@ func main() {
 
 // demo holds the flags that choose the levels, and then the levels.
 type demo struct {
-	Map string `type:"existingfile" placeholder:"FILE" help:"The first level's map, in place of the built-in one."`
+	Map string `type:"existingfile" placeholder:"FILE" help:"The first level's map, in place of the built-in one. A level that has a save keeps its own."`
 
 	mapText     bytes.Buffer
 	keep, crypt *game.Level

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"os"
@@ -65,6 +66,28 @@ func startDemo(t testing.TB, flags ...string) (url string, stop func(os.Signal))
 		if err := demo.Wait(); err != nil || !strings.Contains(stderr.String(), "room closed") || strings.Contains(stderr.String(), `"level":"error"`) {
 			t.Errorf("after %v: %v\n%s", signal, err, stderr)
 		}
+	}
+}
+
+func TestLastSaveOutlivesAClosedLogAndARepeatedSignal(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows cannot signal another process")
+	}
+	demo, _ := haunt(t, "demo", "--listen", "127.0.0.1:0", "--data", t.TempDir())
+	demo.Stderr = nil
+	log, err := demo.StderrPipe()
+	if err := errors.Join(err, demo.Start()); err != nil {
+		t.Fatal(err)
+	}
+	for lines := bufio.NewScanner(log); lines.Scan() && !strings.Contains(lines.Text(), "peer joined"); {
+	}
+	_ = log.Close()
+	for range 200 {
+		_ = demo.Process.Signal(os.Interrupt)
+	}
+	if err := demo.Wait(); err != nil {
+		t.Errorf("the host ended with %v, and not after its save", err)
 	}
 }
 

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,11 @@ const (
 	defaultResumeAfter = 5 * time.Second
 	defaultGiveUpAfter = 30 * time.Second
 )
+
+// patience is how long to keep trying to come back.
+func (d *dialler) patience() time.Duration {
+	return cmp.Or(d.config.GiveUpAfter, max(d.grace, defaultGiveUpAfter))
+}
 
 // comeback is an attempt, on a goroutine of its own, to get a new pipe.
 type comeback struct {
@@ -63,7 +69,7 @@ func (c *Conn) startComeback(since time.Duration) {
 	b.dialler.fresh, b.dialler.pipe = b.fresh, nil
 	// After a goodbye the network is what it was. After a break it may be a better one.
 	b.dialler.udpBlocked = b.dialler.udpBlocked && b.fresh
-	patience := c.config.GiveUpAfter - (c.now() - since)
+	patience := c.dialler.patience() - (c.now() - since)
 	c.comeback = b
 	go func() {
 		defer close(b.done)

@@ -57,7 +57,8 @@ type Config struct {
 	FallbackAfter time.Duration
 	// ResumeAfter is how much silence from the host counts as a lost connection. Zero means 5 seconds.
 	ResumeAfter time.Duration
-	// GiveUpAfter is how long to keep trying to come back. Zero means 30 seconds.
+	// GiveUpAfter is how long to keep trying to come back. Zero means the host's grace period, or
+	// 30 seconds if that is longer.
 	GiveUpAfter time.Duration
 	// RequestTimeout is how long a request to the game waits for its reply. Zero means 10 seconds.
 	RequestTimeout time.Duration

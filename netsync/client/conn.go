@@ -47,7 +47,7 @@ func Dial(ctx context.Context, define func(*netsync.Game), config Config) (*Conn
 	if config.Transport != Auto && config.Transport != WebRTC && config.Transport != WebSocket {
 		return nil, fmt.Errorf("client: the transport %q is neither %q nor %q", config.Transport, WebRTC, WebSocket)
 	}
-	config.ResumeAfter, config.GiveUpAfter = cmp.Or(config.ResumeAfter, defaultResumeAfter), cmp.Or(config.GiveUpAfter, defaultGiveUpAfter)
+	config.ResumeAfter = cmp.Or(config.ResumeAfter, defaultResumeAfter)
 	d := dialler{config: config, home: home, host: home, room: config.Room, guest: config.GuestKey, fresh: true}
 	if d.guest == "" {
 		d.guest, d.seat = storedGuest()
@@ -109,7 +109,7 @@ func (c *Conn) adopt(d dialler) error {
 	if isNew {
 		c.Client = netsync.NewClient(game, netsync.ClientConfig{
 			Send: c.send, Name: c.config.Name, Params: c.config.Params, Logger: c.config.Logger,
-			Timeout: c.config.ResumeAfter + c.config.GiveUpAfter, RequestTimeout: c.config.RequestTimeout,
+			Timeout: c.config.ResumeAfter + d.patience(), RequestTimeout: c.config.RequestTimeout,
 		}, c.now())
 		if c.config.OnRoom != nil {
 			c.config.OnRoom(c)

@@ -37,6 +37,7 @@ type dialler struct {
 	host   string // the one to ask next
 	hosts  []string
 	ice    []rtc.ICEServer
+	grace  time.Duration
 
 	guest        string
 	transient    bool
@@ -187,7 +188,7 @@ func (d *dialler) join(ctx context.Context, offer string) (answer signalling.Ans
 		return answer, errAskAgain
 	}
 	d.resume, d.seat, d.fresh = answer.Resume, answer.Seat, d.fresh || !answer.Resumed
-	if len(answer.Hosts) > 0 {
+	if d.grace = time.Duration(answer.GraceMs) * time.Millisecond; len(answer.Hosts) > 0 {
 		d.hosts = answer.Hosts
 	}
 	hadICE := len(d.ice) > 0

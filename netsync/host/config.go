@@ -138,6 +138,8 @@ func (c Config) check() error {
 	switch _, allowed := c.room(c.DefaultRoom); {
 	case min(l.Peers, l.RoomPeers, l.Rooms, l.Handshakes, l.JoinBurst) < 0 || !(l.JoinsPerSecond > 0) || l.EmptyRoom < 0:
 		return fmt.Errorf("host: no limit can be negative: %+v", l)
+	case c.Server.Limits.Timeout < 0 || c.Server.Limits.Timeout > 2*time.Minute:
+		return fmt.Errorf("host: a grace period of %v is not from 0 to 2 minutes", c.Server.Limits.Timeout)
 	case c.Lag < 0:
 		return fmt.Errorf("host: a lag of %v is negative", c.Lag)
 	case !(c.Loss >= 0 && c.Loss < 1):

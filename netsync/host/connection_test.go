@@ -227,18 +227,23 @@ func TestClientOutlivesARestartOfTheHost(t *testing.T) {
 }
 
 func TestClientGivesUpWithTheHostsReason(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		r := offline(t, Config{})
-		p := r.join(client.Config{})
-		start := time.Now()
-		go func() { _ = r.Shutdown(t.Context()) }()
-		if err := r.end(p); !strings.Contains(err.Error(), "the host is stopping") {
-			t.Errorf("ended with %v", err)
-		}
-		if waited := time.Since(start); waited < 25*time.Second || waited > 35*time.Second {
-			t.Errorf("gave up after %v", waited)
-		}
-	})
+	for grace, want := range map[time.Duration]time.Duration{0: 30 * time.Second, 90 * time.Second: 90 * time.Second} {
+		synctest.Test(t, func(t *testing.T) {
+			r := offline(t, Config{Server: netsync.ServerConfig{Limits: netsync.Limits{Timeout: grace}}})
+			p := r.join(client.Config{})
+			start := time.Now()
+			go func() { _ = r.Shutdown(t.Context()) }()
+			for p.Err() == nil && time.Since(start) < want-10*time.Second {
+				r.runFor(time.Second)
+			}
+			if err := r.end(p); !strings.Contains(err.Error(), "the host is stopping") {
+				t.Errorf("ended with %v", err)
+			}
+			if waited := time.Since(start); (waited - want).Abs() > 5*time.Second {
+				t.Errorf("with a grace of %v, it gave up after %v", grace, waited)
+			}
+		})
+	}
 }
 
 func TestClientMayCloseInItsFirstRoomHook(t *testing.T) {

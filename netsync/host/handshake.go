@@ -33,7 +33,8 @@ func (h *Host) shakeHands(ctx context.Context, s *session, offer string, resumed
 		cancel()
 		return signalling.Answer{}, err
 	}
-	answer := signalling.Answer{Room: s.room.name, Resumed: resumed, Resume: s.secret, Seat: s.seat, Ticket: shake.ticket}
+	answer := signalling.Answer{Room: s.room.name, Resumed: resumed, Resume: s.secret, Seat: s.seat, Ticket: shake.ticket,
+		GraceMs: h.config.Server.Limits.Timeout.Milliseconds()}
 	var pending *rtc.Pending
 	if offer != "" && h.udp != nil {
 		var err error

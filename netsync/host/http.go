@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -151,12 +152,19 @@ func (h *Host) refusalFor(err error) *signalling.Refusal {
 	if refusal, ok := errors.AsType[*signalling.Refusal](err); ok {
 		return refusal
 	}
-	if errors.Is(err, store.ErrUnavailable) || errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
+	if mayPass(err) {
 		h.log.Debug().Err(err).Msg("a request could not be answered")
-		return unavailable("the store is unreachable, or the room or the player is still held elsewhere")
+		// The store's own clause names the cause. What it wraps may name the cluster's servers.
+		_, cause, _ := strings.Cut(err.Error(), store.ErrUnavailable.Error()+": ")
+		cause, _, _ = strings.Cut(cause, ": ")
+		return unavailable(cmp.Or(cause, "the store did not answer in time"))
 	}
 	h.log.Error().Err(err).Msg("a request failed")
 	return refuse(signalling.Failed, "the room or the player's record could not be opened; the host's log says why")
+}
+
+func mayPass(err error) bool {
+	return errors.Is(err, store.ErrUnavailable) || errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled)
 }
 
 func (h *Host) logRefusal(who Credentials, refusal *signalling.Refusal) {

@@ -24,13 +24,15 @@ import (
 var errUsage = errors.New("see --help")
 
 // Main is the whole of a game's main function. Its commands are serve, which is the default, bots,
-// schedule and replay, and each has --help. SIGINT and SIGTERM stop it cleanly, and a second signal stops
-// it at once. It exits with a status other than zero on failure.
+// schedule and replay, and each has --help. SIGINT and SIGTERM stop it cleanly, and another signal
+// a second later stops it at once. It exits with a status other than zero on failure.
 func Main(define func(*netsync.Game), options ...Option) {
+	// Ctrl-C also ends whatever the log is piped to, and a write to that must not end the last save.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
+	// Some supervisors signal the process and then its group, which is not a second request.
+	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 	err := Run(ctx, os.Args[1:], os.Stdout, os.Stderr, define, options...)
-	stop()
 	if errors.Is(err, errUsage) {
 		os.Exit(2)
 	} else if err != nil {

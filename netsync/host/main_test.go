@@ -25,6 +25,7 @@ import (
 	"github.com/haunt/haunt/netsync/client"
 	"github.com/haunt/haunt/netsync/internal/signalling"
 	"github.com/haunt/haunt/netsync/rtc"
+	"github.com/haunt/haunt/netsync/store"
 )
 
 func run(t *testing.T, line string, options ...Option) (stdout, stderr string, err error) {
@@ -203,6 +204,9 @@ func TestBadCommandLinesNameTheCause(t *testing.T) {
 		"bots --count 1 --url localhost": "must look like",
 		"schedule --room a.b":            "no room",
 		"--listen nowhere":               "--listen",
+		"--listen=":                      "--listen is empty",
+		serve + "--autosave=-1s":         "--autosave",
+		serve + "--grace 10m":            "2 minutes",
 		serve + "--loss many":            "not a percentage",
 		serve + "--loss 100":             "100%",
 		serve + "--public-ip nowhere":    "nowhere",
@@ -214,6 +218,21 @@ func TestBadCommandLinesNameTheCause(t *testing.T) {
 			t.Errorf("%s: %v\n%s%s", line, err, stdout, stderr)
 		}
 	}
+}
+
+func TestClusterIsNotToldThatEveryInterfaceIsLocalhost(t *testing.T) {
+	spy := &connectorSpy{}
+	_, err := (&serveCommand{}).openStore(t.Context(), &program{cluster: spy}, netip.MustParseAddrPort("0.0.0.0:8080"))
+	if err != nil || spy.url != "http://0.0.0.0:8080" {
+		t.Errorf("the cluster was told %q, with %v", spy.url, err)
+	}
+}
+
+type connectorSpy struct{ url string }
+
+func (c *connectorSpy) Connect(_ context.Context, config store.Config) (*store.Store, error) {
+	c.url = config.URL
+	return nil, nil
 }
 
 func TestFlagsReachTheConfig(t *testing.T) {

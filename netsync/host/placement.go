@@ -18,7 +18,7 @@ type wish struct {
 	room      string // "" leaves it to the host
 	suggested bool   // a host chose room, so another will do
 	sent      bool   // a system chose room
-	instead   string // where to go if the room that a system chose is full
+	instead   string // where to go if the room that a system chose is full or broken
 }
 
 func wishOf(requested string) wish {
@@ -50,12 +50,15 @@ func (h *Host) place(ctx context.Context, p player, w wish) (*session, error) {
 	}
 	s, err := h.grant(ctx, p, w)
 	switch {
-	case !isRefusal(err, signalling.RoomFull, signalling.NoRoom, signalling.HostFull):
+	case !isRefusal(err, signalling.RoomFull, signalling.NoRoom, signalling.HostFull) && !isFailure(err):
 		return s, err
 	case w.instead != "":
 		h.log.Warn().Err(err).Str("room", w.room).Str("identity", p.identity).Msg("a transferred player goes back")
 		return h.grant(ctx, p, wish{room: w.instead, sent: true})
 	case w.suggested:
+		if isFailure(err) {
+			h.log.Error().Err(err).Str("room", w.room).Str("identity", p.identity).Msg("a player cannot enter their room, and tries another")
+		}
 		return h.placeAnywhere(ctx, p)
 	}
 	return nil, err
@@ -116,6 +119,13 @@ func (h *Host) grant(ctx context.Context, p player, w wish) (*session, error) {
 func isRefusal(err error, codes ...string) bool {
 	refusal, ok := errors.AsType[*signalling.Refusal](err)
 	return ok && slices.Contains(codes, refusal.Code)
+}
+
+// isFailure reports whether an error is a fault in a room or a record, which asking again will not mend.
+func isFailure(err error) bool {
+	_, refused := errors.AsType[*signalling.Refusal](err)
+	_, redirected := errors.AsType[*redirection](err)
+	return err != nil && !refused && !redirected && !mayPass(err)
 }
 
 // awaitRecord waits until a transferred player's record names their new room, which is all that

@@ -117,6 +117,26 @@ func TestTransferSurvivesALostGoodbye(t *testing.T) {
 	})
 }
 
+func TestTransferToABrokenRoomGoesBack(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := offline(t, Config{Rooms: func(name string) (RoomConfig, bool) {
+			if name != "ruin" {
+				return RoomConfig{}, true
+			}
+			return RoomConfig{Define: func(g *netsync.Game) { g.Use(define); g.Start(func(*ecs.World) { panic("rubble") }) }}, true
+		}})
+		rooms := 0
+		p := r.join(client.Config{GuestKey: aliceKey, OnRoom: func(*client.Conn) { rooms++ }})
+		r.earn(p, 3)
+		p.call(t, Travel{"ruin"})
+		r.until("the player is back, or has ended", func() bool { return rooms == 2 && p.Synced() || p.Err() != nil })
+		if p.Err() != nil || p.Room() != "main" || p.coins() != 3 {
+			t.Errorf("in %s with %v", p.Room(), p.Err())
+		}
+		r.wantLogged("goes back", "ruin")
+	})
+}
+
 func TestPrivateRoomIsEnteredOnlyByTransfer(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := offline(t, Config{Rooms: castle})

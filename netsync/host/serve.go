@@ -35,12 +35,12 @@ func (c *serveCommand) Run(ctx context.Context, p *program) (err error) {
 	if adminListener != nil {
 		defer func() { _ = adminListener.Close() }()
 	}
-	url := c.url(bound)
+	url := c.url(bound, "localhost")
 	config := p.config()
 	if err := c.apply(&config, bound.Addr()); err != nil {
 		return err
 	}
-	opened, err := c.openStore(ctx, p, url)
+	opened, err := c.openStore(ctx, p, bound)
 	if err != nil {
 		return err
 	}
@@ -116,13 +116,14 @@ func (c *serveCommand) listen() (net.Listener, netip.AddrPort, error) {
 	return listener, bound, err
 }
 
-func (c *serveCommand) url(bound netip.AddrPort) string {
+// url names a host that listens on every interface by its public address, or else as unspecified.
+func (c *serveCommand) url(bound netip.AddrPort, unspecified string) string {
 	scheme, name := "http://", bound.Addr().String()
 	if c.TLSCert != "" {
 		scheme = "https://"
 	}
 	if bound.Addr().IsUnspecified() {
-		name = "localhost"
+		name = unspecified
 		if len(c.PublicIP) > 0 {
 			name = parseAddr(c.PublicIP[0]).String()
 		}
@@ -131,8 +132,9 @@ func (c *serveCommand) url(bound netip.AddrPort) string {
 }
 
 // openStore returns nil if no flag asks for a store.
-func (c *serveCommand) openStore(ctx context.Context, p *program, url string) (*store.Store, error) {
-	config := store.Config{URL: url, Logger: p.log, Autosave: c.Autosave}
+func (c *serveCommand) openStore(ctx context.Context, p *program, bound netip.AddrPort) (*store.Store, error) {
+	// A cluster refuses the unspecified address, where "localhost" would pass and mislead other hosts.
+	config := store.Config{URL: c.url(bound, bound.Addr().String()), Logger: p.log, Autosave: c.Autosave}
 	if p.cluster != nil {
 		shared, err := p.cluster.Connect(ctx, config)
 		if shared != nil && c.Data != "" {

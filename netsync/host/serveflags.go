@@ -43,13 +43,24 @@ type serveCommand struct {
 	RoomPeers     int            `group:"Who gets in" placeholder:"N" help:"The most peers in a room (256)."`
 	MaxRooms      int            `group:"Who gets in" placeholder:"N" help:"The most rooms open at once (64)."`
 	JoinRate      float64        `group:"Who gets in" placeholder:"N" help:"Joins a second from one address (4, and any number from this machine)."`
-	Grace         time.Duration  `group:"Who gets in" placeholder:"30s" help:"How long a silent peer keeps its place."`
+	Grace         time.Duration  `group:"Who gets in" placeholder:"30s" help:"How long a silent peer keeps its place, at most 2m."`
 
 	Admin     string   `group:"Seeing inside" placeholder:"ADDR" help:"Serve the inspector, /metrics and pprof here, such as 127.0.0.1:9090 (off). It has no password."`
 	AdminHost []string `group:"Seeing inside" placeholder:"NAME" help:"A name by which that address may be reached, besides localhost and IP addresses."`
 
 	kong.Plugins
 	controls *controls // set when it serves a replay
+}
+
+// Validate is called by the parser.
+func (c *serveCommand) Validate() error {
+	switch {
+	case c.Listen == "":
+		return errors.New(`--listen is empty: for every interface, give a port, as in ":8080"`)
+	case c.Autosave < 0:
+		return fmt.Errorf("--autosave of %v is negative", c.Autosave)
+	}
+	return nil
 }
 
 // percent is a share, written as "5" or "5%".

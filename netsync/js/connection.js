@@ -3,7 +3,7 @@
 import { Reason, messageOf } from "./errors.js";
 import { guestKey, leaveSeat, takeSeat } from "./guest.js";
 import { Session } from "./session.js";
-import { NoAnswer, Refusal, dial, trimBase } from "./signalling.js";
+import { NoAnswer, Refusal, baseOf, dial, trimBase } from "./signalling.js";
 
 /** @import { Status } from "./hooks.js" */
 /** @import { Pipe, Transport } from "./pipes.js" */
@@ -61,8 +61,7 @@ export class Connection {
     this.#config = config;
     this.#onStatus = onStatus;
     this.#transport = options.transport;
-    const served = /^(https?:.*)\/haunt\/[^/]*$/.exec(import.meta.url ?? "")?.[1];
-    this.#url = trimBase(new URL(options.url ?? served ?? "/", globalThis.location?.href).href);
+    this.#url = baseOf(options.url);
     globalThis.addEventListener?.("pagehide", this.#onPageHide);
     void this.#connect();
   }
@@ -91,6 +90,11 @@ export class Connection {
     this.#onStatus("closed");
   }
 
+  /** How long to keep trying to come back. */
+  get #patience() {
+    return Math.max(this.admission?.graceMs ?? 0, PATIENCE);
+  }
+
   /** Whether the pipe that was given up on has come back by itself. */
   get #healthy() {
     return Boolean(this.pipe?.open && !this.session?.reason && performance.now() - this.#heardAt < SILENCE);
@@ -101,7 +105,7 @@ export class Connection {
     this.#dialling = true;
     const first = !this.session;
     if (!first) this.#onStatus("reconnecting");
-    const outage = (this.#outage ??= { deadline: performance.now() + (first ? FIRST_PATIENCE : PATIENCE), tries: 0, failure: null });
+    const outage = (this.#outage ??= { deadline: performance.now() + (first ? FIRST_PATIENCE : this.#patience), tries: 0, failure: null });
     while (!this.reason && !this.#healthy) {
       if (outage.tries > 0) await this.#pause(outage, first);
       if (this.reason || this.#healthy) break;
@@ -171,6 +175,7 @@ export class Connection {
     if (!this.session || this.session.reason) {
       this.session = new Session({
         ...this.#config,
+        timeout: this.#patience,
         send: (datagram) => this.pipe?.send(datagram),
         onEnd: (reason) => (COMES_BACK.includes(reason.code) ? void this.#connect() : this.close(reason)),
       }, now);

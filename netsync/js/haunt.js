@@ -4,6 +4,7 @@ export { Client, connect } from "./client.js";
 export { CallError, Reason, StaleIdError } from "./errors.js";
 export { Ghost } from "./ghost.js";
 export { FIRST_USER_OPCODE, PacketError, PacketReader, PacketWriter } from "./packet.js";
+export { listRooms } from "./signalling.js";
 
 /** @typedef {import("./connection.js").Options} Options */
 /** @typedef {import("./hooks.js").Events} Events */

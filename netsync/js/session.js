@@ -24,6 +24,7 @@ import { World } from "./world.js";
  * @property {Map<Integer, Ghost>} [ghosts] which it fills
  * @property {(world: World) => void} [onWelcome]
  * @property {(reason: Reason) => void} [onEnd]
+ * @property {number} [timeout] how long the server may be silent, in milliseconds
  * @property {number} [firstSequence] starts the wire's counters somewhere else, for tests
  */
 
@@ -118,7 +119,8 @@ export class Session {
    */
   watch(now) {
     this.#now = Math.max(this.#now, now);
-    if (this.#now - this.link.heardAt > TIMEOUT) this.close(new Reason("timeout", `the server was silent for ${TIMEOUT / 1000}s`));
+    const { timeout = TIMEOUT } = this.#config;
+    if (this.#now - this.link.heardAt > timeout) this.close(new Reason("timeout", `the server was silent for ${timeout / 1000}s`));
     this.world?.calls.expire(this.#now);
   }
 

@@ -3,6 +3,7 @@
 import { Reason, messageOf } from "./errors.js";
 import { Offer, openSocket } from "./pipes.js";
 
+/** @import { Options } from "./connection.js" */
 /** @import { Pipe, Transport } from "./pipes.js" */
 
 /**
@@ -16,6 +17,7 @@ import { Offer, openSocket } from "./pipes.js";
  * @property {string} [answer]
  * @property {RTCIceServer[]} [iceServers]
  * @property {string[]} [hosts]
+ * @property {number} [graceMs]
  */
 
 const MAX_REDIRECTS = 5;
@@ -108,20 +110,50 @@ async function join(base, request) {
 }
 
 /**
+ * A host's base URL: the one given, or the one that served this module, or the page's origin.
+ * @param {string} [url]
+ */
+export function baseOf(url) {
+  const served = /^(https?:.*)\/haunt\/[^/]*$/.exec(import.meta.url ?? "")?.[1];
+  return trimBase(new URL(url ?? served ?? "/", globalThis.location?.href).href);
+}
+
+/**
+ * Lists the open rooms that are not private, on every host of a cluster. It rejects with a Reason.
+ * @param {Pick<Options, "url" | "token">} [options]
+ * @returns {Promise<{name: string, peers: number, maxPeers: number}[]>}
+ */
+export async function listRooms({ url, token } = {}) {
+  const bearer = typeof token === "function" ? await token() : token;
+  const init = bearer ? { headers: { Authorization: `Bearer ${bearer}` } } : {};
+  return (await ask(baseOf(url), "rooms", init, (body) => Array.isArray(body.rooms))).rooms;
+}
+
+/**
  * @param {string} base
  * @param {object} request
  */
-async function post(base, request) {
-  const url = `${base}/haunt/join`;
+function post(base, request) {
+  // With the default content type, another origin needs no preflight.
+  return ask(base, "join", { method: "POST", body: JSON.stringify(request) }, (body) => body.redirect || body.resume);
+}
+
+/**
+ * @param {string} base
+ * @param {string} route
+ * @param {RequestInit} init
+ * @param {(body: any) => boolean} isAnswer
+ */
+async function ask(base, route, init, isAnswer) {
+  const url = `${base}/haunt/${route}`;
   let response;
   try {
-    // With the default content type, another origin needs no preflight.
-    response = await fetch(url, { method: "POST", body: JSON.stringify(request), signal: AbortSignal.timeout(ANSWER_PATIENCE) });
+    response = await fetch(url, { ...init, signal: AbortSignal.timeout(ANSWER_PATIENCE) });
   } catch (error) {
     throw new NoAnswer(base, error);
   }
   const body = await response.json().catch(() => null);
-  if (response.ok && (body?.redirect || body?.resume)) return body;
+  if (response.ok && body && isAnswer(body)) return body;
   if (!response.ok && typeof body?.code === "string") throw new Refusal(body);
   throw new Reason("unreachable", `${url} answered with status ${response.status}, and not as a Haunt host does`);
 }

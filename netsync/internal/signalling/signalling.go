@@ -45,6 +45,7 @@ type Answer struct {
 	ICEServers []ICEServer `json:"iceServers,omitempty"`
 	Ticket     string      `json:"ticket,omitempty"`
 	Hosts      []string    `json:"hosts,omitempty"`
+	GraceMs    int64       `json:"graceMs,omitempty"`
 }
 
 // ICEServer converts to and from package rtc's.

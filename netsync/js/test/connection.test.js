@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { connect } from "../haunt.js";
+import { connect, listRooms } from "../haunt.js";
 import { pack } from "../msgpack.js";
 import { Op, frame } from "../wire.js";
 
@@ -95,4 +95,23 @@ test("with no host left it gives up after thirty seconds", async (t) => {
   await world.until(() => client.status === "closed");
   assert.ok(world.now > 29_000 && world.now < 31_000, `${world.now}`);
   assert.match(client.reason.message, /no answer from|silent/);
+});
+
+test("it resumes after an outage that the host's longer grace period covers", async (t) => {
+  const world = script(t, ({ at }, n) => (n === 1 || at > 60_000 ? admit({ graceMs: 90_000, resumed: n > 1 }) : null));
+  const client = await world.connect();
+  world.sockets[0].onclose();
+  await world.until(() => world.sockets.length > 1 || client.status === "closed");
+  assert.deepEqual([client.reason, world.requests.at(-1).fresh], [null, false]);
+  client.close();
+});
+
+test("rooms are listed with the token, and a refusal is a reason", async (t) => {
+  const rooms = [{ name: "keep", peers: 1, maxPeers: 4 }];
+  t.mock.method(globalThis, "fetch", async (url, { headers }) => {
+    const ok = url === `${A}/haunt/rooms` && headers?.Authorization === "Bearer secret";
+    return { ok, json: async () => (ok ? { rooms } : { code: "unauthorized", message: "who?" }) };
+  });
+  assert.deepEqual(await listRooms({ url: A, token: () => "secret" }), rooms);
+  await assert.rejects(listRooms({ url: A }), { code: "unauthorized", text: "who?" });
 });
