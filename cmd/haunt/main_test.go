@@ -40,6 +40,8 @@ func haunt(t testing.TB, args ...string) (cmd *exec.Cmd, stderr *bytes.Buffer) {
 	}
 	cmd, stderr = exec.CommandContext(t.Context(), self, args...), &bytes.Buffer{}
 	cmd.Env, cmd.Dir, cmd.Stderr = append(os.Environ(), "HAUNT_TEST_AS_COMMAND=1"), t.TempDir(), stderr
+	// The context kills in the background, which a failed test's exit can outrun.
+	t.Cleanup(func() { _ = cmd.Wait() })
 	return cmd, stderr
 }
 

@@ -28,6 +28,8 @@ const childDir = "HAUNT_TEST_CHILD_DIR"
 func child(t *testing.T, dir string) *exec.Cmd {
 	command := exec.CommandContext(t.Context(), must(os.Executable()), "-test.run=^"+t.Name()+"$", "-test.timeout=1m")
 	command.Env = append(os.Environ(), childDir+"="+dir)
+	// The context kills in the background, which a failed test's exit can outrun.
+	t.Cleanup(func() { _ = command.Wait() })
 	return command
 }
 
