@@ -6,7 +6,7 @@ import (
 
 	"github.com/haunt/haunt/components"
 	"github.com/haunt/haunt/ecs"
-	"github.com/haunt/haunt/netsync/internal/persist"
+	"github.com/haunt/haunt/internal/persist"
 )
 
 func carriable(typ reflect.Type) bool {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/haunt/haunt/components"
 	"github.com/haunt/haunt/ecs"
-	"github.com/haunt/haunt/netsync/internal/persist"
+	"github.com/haunt/haunt/internal/persist"
 )
 
 // Saved is a stored component, resource or local on its way into the game, for [Migrate].

@@ -13,9 +13,10 @@ const module = "github.com/haunt/haunt/"
 // layerOf is a package's place in the order in which imports may go, or -1.
 func layerOf(path string) int {
 	layers := []string{
-		"internal/clone", "internal/crew", "internal/track",
-		"ecs", "ecs/ecstest", "components", "netsync/packet", "netsync/internal", "netsync", "netsync/nettest", "netsync/rtc", "netsync/ws",
-		"netsync/client", "netsync/js", "netsync/internal/store", "netsync/store", "netsync/host", "netsync/cluster", "systems", "game", "cmd", "examples",
+		"internal/clone", "internal/crew", "internal/guard", "internal/track",
+		"ecs", "ecs/ecstest", "components", "internal/persist", "netsync/packet", "netsync/internal", "netsync", "netsync/nettest",
+		"internal/pipe", "netsync/rtc", "netsync/ws", "netsync/client", "netsync/js", "internal/store", "netsync/store",
+		"netsync/host", "netsync/cluster", "systems", "game", "cmd", "examples",
 		"internal", // the rest are helpers for tests, which nothing that ships may import
 	}
 	for path = strings.TrimPrefix(path, module); !slices.Contains(layers, path) && strings.Contains(path, "/"); {

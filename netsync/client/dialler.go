@@ -12,7 +12,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/haunt/haunt/netsync/internal/pipe"
+	"github.com/haunt/haunt/internal/pipe"
 	"github.com/haunt/haunt/netsync/internal/signalling"
 	"github.com/haunt/haunt/netsync/rtc"
 	"github.com/haunt/haunt/netsync/ws"

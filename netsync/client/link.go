@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/haunt/haunt/netsync/internal/pipe"
+	"github.com/haunt/haunt/internal/pipe"
 )
 
 const (

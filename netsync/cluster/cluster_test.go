@@ -13,8 +13,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/haunt/haunt/internal/lootgame"
+	internal "github.com/haunt/haunt/internal/store"
 	"github.com/haunt/haunt/netsync"
-	internal "github.com/haunt/haunt/netsync/internal/store"
 	"github.com/haunt/haunt/netsync/store"
 )
 

@@ -14,9 +14,9 @@ import (
 	"github.com/coder/websocket"
 	"go.uber.org/goleak"
 
+	"github.com/haunt/haunt/internal/pipe"
 	"github.com/haunt/haunt/netsync"
 	"github.com/haunt/haunt/netsync/client"
-	"github.com/haunt/haunt/netsync/internal/pipe"
 	"github.com/haunt/haunt/netsync/internal/signalling"
 	"github.com/haunt/haunt/netsync/rtc"
 )

@@ -19,9 +19,9 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/haunt/haunt/internal/store"
 	"github.com/haunt/haunt/netsync"
 	"github.com/haunt/haunt/netsync/host/internal/admin"
-	"github.com/haunt/haunt/netsync/internal/store"
 	"github.com/haunt/haunt/netsync/rtc"
 )
 

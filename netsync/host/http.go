@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/haunt/haunt/internal/store"
 	"github.com/haunt/haunt/netsync/internal/signalling"
-	"github.com/haunt/haunt/netsync/internal/store"
 	"github.com/haunt/haunt/netsync/js"
 )
 

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
+	"github.com/haunt/haunt/internal/store"
 	"github.com/haunt/haunt/netsync"
 	"github.com/haunt/haunt/netsync/internal/signalling"
-	"github.com/haunt/haunt/netsync/internal/store"
 )
 
 // join answers a join request: it resumes the session, follows its transfer, or starts a new one.

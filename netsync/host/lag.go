@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/haunt/haunt/netsync/internal/pipe"
+	"github.com/haunt/haunt/internal/pipe"
 )
 
 // maxDelayed bounds the datagrams on their way through one direction of a bad link.

@@ -9,8 +9,8 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/haunt/haunt/internal/store"
 	"github.com/haunt/haunt/netsync"
-	"github.com/haunt/haunt/netsync/internal/store"
 )
 
 // storeTimeout bounds the loading of a room, and its last save.

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/haunt/haunt/ecs"
+	"github.com/haunt/haunt/internal/store"
 	"github.com/haunt/haunt/netsync"
-	"github.com/haunt/haunt/netsync/internal/store"
 )
 
 // overloadLogGap keeps a struggling room from spending its time on the log.

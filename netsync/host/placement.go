@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/haunt/haunt/internal/store"
 	"github.com/haunt/haunt/netsync/internal/signalling"
-	"github.com/haunt/haunt/netsync/internal/store"
 )
 
 // wish is where a player wants to go.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/haunt/haunt/internal/store"
 	"github.com/haunt/haunt/netsync"
 	"github.com/haunt/haunt/netsync/host/internal/admin"
-	"github.com/haunt/haunt/netsync/internal/store"
 )
 
 // ErrRoomClosed means that a room has stopped running.

@@ -10,8 +10,8 @@ import (
 	"github.com/rs/zerolog"
 	"golang.org/x/time/rate"
 
+	"github.com/haunt/haunt/internal/pipe"
 	"github.com/haunt/haunt/netsync"
-	"github.com/haunt/haunt/netsync/internal/pipe"
 )
 
 const (

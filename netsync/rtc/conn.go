@@ -13,7 +13,7 @@ import (
 
 	"github.com/pion/webrtc/v4"
 
-	"github.com/haunt/haunt/netsync/internal/pipe"
+	"github.com/haunt/haunt/internal/pipe"
 )
 
 const probeInterval = 90 * time.Millisecond

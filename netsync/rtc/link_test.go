@@ -15,7 +15,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/haunt/haunt/netsync/internal/pipe"
+	"github.com/haunt/haunt/internal/pipe"
 )
 
 const tick = time.Second / 30

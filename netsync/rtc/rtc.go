@@ -18,7 +18,7 @@ import (
 	"net/netip"
 	"time"
 
-	"github.com/haunt/haunt/netsync/internal/pipe"
+	"github.com/haunt/haunt/internal/pipe"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	internal "github.com/haunt/haunt/netsync/internal/store"
+	internal "github.com/haunt/haunt/internal/store"
 )
 
 var (

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	internal "github.com/haunt/haunt/netsync/internal/store"
+	internal "github.com/haunt/haunt/internal/store"
 )
 
 // ErrConflict is what a [Backend] returns for a write that names an old revision.

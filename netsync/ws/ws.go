@@ -4,7 +4,7 @@
 // errors of package rtc's, and drops datagrams in the same way when the other side falls behind.
 package ws
 
-import "github.com/haunt/haunt/netsync/internal/pipe"
+import "github.com/haunt/haunt/internal/pipe"
 
 // MaxDatagram is the largest datagram in bytes, and the least that Receive's buffer must hold.
 const MaxDatagram = pipe.MaxDatagram

@@ -17,7 +17,7 @@ import (
 	"github.com/coder/websocket"
 	"go.uber.org/goleak"
 
-	"github.com/haunt/haunt/netsync/internal/pipe"
+	"github.com/haunt/haunt/internal/pipe"
 )
 
 func check(t *testing.T, err error) {

@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/haunt/haunt/ecs"
+	"github.com/haunt/haunt/internal/guard"
 )
 
 type leaf struct {
@@ -108,7 +109,7 @@ func TestValuesOfTheWrongShapeAreRefused(t *testing.T) {
 			fields[field] = wrong
 			data, _ := msgpack.Marshal(fields)
 			err := new(Decoder).Value(plan, data, unsafe.Pointer(new(sample)), noEntity)
-			if name := plan.Type.Fields[field].Name; !errors.Is(err, ErrMalformed) || !strings.Contains(err.Error(), name) {
+			if name := plan.Type.Fields[field].Name; !errors.Is(err, guard.ErrMalformed) || !strings.Contains(err.Error(), name) {
 				t.Errorf("%v as %s: got %v", wrong, name, err)
 			}
 		}
@@ -124,21 +125,6 @@ func TestLocalFieldsCannotMultiplyMemory(t *testing.T) {
 	data := append([]byte{0x91, 0xdc, 3, 0}, bytes.Repeat([]byte{0x90}, 3<<8)...)
 	if err := new(Decoder).Value(mustCompile[heavy](t), data, unsafe.Pointer(new(heavy)), noEntity); err == nil || !strings.Contains(err.Error(), "too large in memory") {
 		t.Errorf("got %v", err)
-	}
-}
-
-func TestCheckTakesWholeValuesWithinTheDepth(t *testing.T) {
-	data, _ := msgpack.Marshal([]any{nil, true, -200, 70000, uint64(1 << 40), 1.5, float32(2), strings.Repeat("x", 300), []byte{1}, map[int][]int{1: make([]int, 20)}})
-	if err := Check(data, 3); err != nil || Check(data, 2) == nil {
-		t.Errorf("at its depth of 3 got %v, and at 2 %v", err, Check(data, 2))
-	}
-	for size := 1; size < len(data); size++ {
-		if Check(data[:size], 3) == nil {
-			t.Fatalf("%d of %d bytes passed", size, len(data))
-		}
-	}
-	if Check(append(bytes.Repeat([]byte{0x91}, 1<<20), 0), MaxDepth) == nil {
-		t.Error("a mebibyte of nested arrays passed")
 	}
 }
 

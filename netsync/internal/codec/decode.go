@@ -11,6 +11,7 @@ import (
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
 
 	"github.com/haunt/haunt/ecs"
+	"github.com/haunt/haunt/internal/guard"
 )
 
 // maxGrowth bounds the memory of a decoded value against its size on the wire. Only local
@@ -37,7 +38,7 @@ func (d *Decoder) Value(p *Plan, data []byte, value unsafe.Pointer, entity func(
 }
 
 func (d *Decoder) decodeAll(fields []placed, data []byte, value unsafe.Pointer, entity func(uint64) ecs.Entity) error {
-	if err := Check(data, MaxDepth); err != nil {
+	if err := guard.Check(data, MaxDepth); err != nil {
 		return err
 	}
 	d.in.Reset(data)
@@ -51,7 +52,7 @@ func (d *Decoder) decodeAll(fields []placed, data []byte, value unsafe.Pointer, 
 		}
 	}
 	if d.in.Len() > 0 {
-		return fmt.Errorf("%w: %d bytes too many", ErrMalformed, d.in.Len())
+		return fmt.Errorf("%w: %d bytes too many", guard.ErrMalformed, d.in.Len())
 	}
 	return nil
 }
@@ -100,7 +101,7 @@ func (n *node) blame(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%w: %s: %w", ErrMalformed, n.path, err)
+	return fmt.Errorf("%w: %s: %w", guard.ErrMalformed, n.path, err)
 }
 
 func (d *Decoder) decodeInteger(n *node, p unsafe.Pointer) error {
@@ -182,5 +183,16 @@ func (d *Decoder) spend(count int, size uintptr) error {
 		return errors.New("too large in memory for its size on the wire")
 	}
 	d.allowance -= uintptr(count) * size
+	return nil
+}
+
+// Unmarshal is msgpack.Unmarshal behind guard.CheckPlain.
+func Unmarshal(data []byte, into any) error {
+	if err := guard.CheckPlain(data, 3*MaxDepth+8); err != nil { // a schema spends three levels on each struct
+		return err
+	}
+	if err := msgpack.Unmarshal(data, into); err != nil {
+		return fmt.Errorf("%w: %w", guard.ErrMalformed, err)
+	}
 	return nil
 }

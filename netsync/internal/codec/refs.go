@@ -6,6 +6,7 @@ import (
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
 
 	"github.com/haunt/haunt/ecs"
+	"github.com/haunt/haunt/internal/guard"
 )
 
 // An Encoder writes an entity as a msgpack extension that holds the local id. That form is made
@@ -25,7 +26,7 @@ func appendEntity(dst []byte, e ecs.Entity) []byte {
 // Translate appends what an Encoder wrote, with each entity replaced by its number for the wire.
 func Translate(dst, data []byte, number func(ecs.Entity) uint64) []byte {
 	for len(data) > 0 {
-		size, _, ok := head(data)
+		size, _, ok := guard.Head(data)
 		if !ok {
 			break
 		}
@@ -37,4 +38,16 @@ func Translate(dst, data []byte, number func(ecs.Entity) uint64) []byte {
 		data = data[size:]
 	}
 	return dst
+}
+
+// appendUint writes a ghost id, which is 0 or too large for msgpack's shorter forms.
+func appendUint(dst []byte, v uint64) []byte {
+	switch {
+	case v <= 0x7f:
+		return append(dst, byte(v))
+	case v <= 0xffffffff:
+		return binary.BigEndian.AppendUint32(append(dst, msgpcode.Uint32), uint32(v))
+	default:
+		return binary.BigEndian.AppendUint64(append(dst, msgpcode.Uint64), v)
+	}
 }

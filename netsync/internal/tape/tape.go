@@ -8,6 +8,7 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 
+	"github.com/haunt/haunt/internal/guard"
 	"github.com/haunt/haunt/netsync/internal/codec"
 )
 
@@ -131,7 +132,7 @@ func (r *Reader) frame(head any) error {
 		return err
 	}
 	// A schema nests two levels for each of a type's.
-	if err := codec.CheckPlain(body, 4*codec.MaxDepth); err != nil {
+	if err := guard.CheckPlain(body, 4*codec.MaxDepth); err != nil {
 		return r.Damaged(err)
 	}
 	r.rest.Reset(body)

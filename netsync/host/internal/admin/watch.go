@@ -10,8 +10,8 @@ import (
 
 	"github.com/haunt/haunt/components"
 	"github.com/haunt/haunt/ecs"
+	"github.com/haunt/haunt/internal/store"
 	"github.com/haunt/haunt/netsync"
-	"github.com/haunt/haunt/netsync/internal/store"
 )
 
 const (

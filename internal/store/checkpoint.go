@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/haunt/haunt/netsync/internal/persist"
+	"github.com/haunt/haunt/internal/persist"
 )
 
 const (

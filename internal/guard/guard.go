@@ -1,11 +1,10 @@
-package codec
+// Package guard checks msgpack from outside before the msgpack package sees it.
+package guard
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 
-	"github.com/vmihailenco/msgpack/v5"
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
 )
 
@@ -36,25 +35,14 @@ func CheckPlain(data []byte, maxDepth int) error {
 		if msgpcode.IsExt(data[0]) {
 			return fmt.Errorf("%w: an extension", ErrMalformed)
 		}
-		size, _, _ := head(data)
+		size, _, _ := Head(data)
 		data = data[size:]
 	}
 	return nil
 }
 
-// Unmarshal is msgpack.Unmarshal behind CheckPlain.
-func Unmarshal(data []byte, into any) error {
-	if err := CheckPlain(data, 3*MaxDepth+8); err != nil { // a schema spends three levels on each struct
-		return err
-	}
-	if err := msgpack.Unmarshal(data, into); err != nil {
-		return fmt.Errorf("%w: %w", ErrMalformed, err)
-	}
-	return nil
-}
-
 func skipValue(data []byte, depth int) ([]byte, error) {
-	size, children, ok := head(data)
+	size, children, ok := Head(data)
 	if !ok {
 		return nil, fmt.Errorf("%w: a value claims more than the %d bytes left", ErrMalformed, len(data))
 	}
@@ -71,8 +59,8 @@ func skipValue(data []byte, depth int) ([]byte, error) {
 	return data, nil
 }
 
-// head measures the first value without its children, and counts them.
-func head(data []byte) (size, children int, ok bool) {
+// Head measures the first value without its children, and counts them.
+func Head(data []byte) (size, children int, ok bool) {
 	if len(data) == 0 {
 		return 0, 0, false
 	}
@@ -116,16 +104,4 @@ func head(data []byte) (size, children int, ok bool) {
 		return 0, 0, false
 	}
 	return size + int(payload), int(count), true
-}
-
-// appendUint writes a ghost id, which is 0 or too large for msgpack's shorter forms.
-func appendUint(dst []byte, v uint64) []byte {
-	switch {
-	case v <= 0x7f:
-		return append(dst, byte(v))
-	case v <= 0xffffffff:
-		return binary.BigEndian.AppendUint32(append(dst, msgpcode.Uint32), uint32(v))
-	default:
-		return binary.BigEndian.AppendUint64(append(dst, msgpcode.Uint64), v)
-	}
 }

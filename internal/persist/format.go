@@ -8,7 +8,7 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 
-	"github.com/haunt/haunt/netsync/internal/codec"
+	"github.com/haunt/haunt/internal/guard"
 )
 
 // The reasons for refusing stored data. Package store documents them.
@@ -39,7 +39,7 @@ func Unmarshal(data []byte, value any) error {
 		return fmt.Errorf("%w: it has format %d, and this build of Haunt reads up to %d", ErrNewer, data[1], format)
 	}
 	// msgpack allocates whatever length the data claims, and recurses as deep as it nests.
-	err := codec.Check(data[2:], maxFileDepth)
+	err := guard.Check(data[2:], maxFileDepth)
 	if err == nil {
 		err = msgpack.Unmarshal(data[2:], value)
 	}

@@ -24,7 +24,7 @@ import (
 	"github.com/haunt/haunt/netsync/nettest"
 )
 
-const samples = "../../../testdata/saves/"
+const samples = "../../testdata/saves/"
 
 var writeSamples = flag.String("write-samples", "", "write a sample of each stored format under this prefix, such as v2")
 

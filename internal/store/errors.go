@@ -3,7 +3,7 @@ package store
 import (
 	"errors"
 
-	"github.com/haunt/haunt/netsync/internal/persist"
+	"github.com/haunt/haunt/internal/persist"
 )
 
 // These are described in netsync/store, which exports them.

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"hash/crc32"
 
-	"github.com/haunt/haunt/netsync/internal/persist"
+	"github.com/haunt/haunt/internal/persist"
 )
 
 // maxNameBytes bounds the name of a room and an identity, which become parts of keys.
