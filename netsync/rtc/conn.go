@@ -24,13 +24,16 @@ var errExtraChannel = errors.New("rtc: the other side opened a second data chann
 type Conn struct {
 	pc      *webrtc.PeerConnection
 	channel *webrtc.DataChannel
-	stream  io.ReadWriter // set before opened is closed
+	// These two are set before opened is closed.
+	stream io.ReadWriter
+	outbox *pipe.Outbox
 
 	life context.Context
 	fail context.CancelCauseFunc // the first cause is the one reported
 
 	opened, sctpClosed, released chan struct{}
 
+	buffered  atomic.Int64              // what pion holds, since asking it can wait for a lock
 	lastProbe atomic.Pointer[time.Time] // see hasRoom
 	receiving atomic.Bool
 	fragments atomic.Int32 // see noteArrival
@@ -67,9 +70,11 @@ func (c *Conn) start(settings webrtc.SettingEngine, config webrtc.Configuration,
 			c.fail(err)
 			return
 		}
-		c.stream = stream
+		c.stream, c.outbox = stream, pipe.NewOutbox(c.life, c.write)
 		close(c.opened)
 	})
+	c.channel.SetBufferedAmountLowThreshold(pipe.MaxQueued - 1)
+	c.channel.OnBufferedAmountLow(func() { c.buffered.Store(int64(c.channel.BufferedAmount())) })
 	// A connection that has failed keeps its goroutines and buffers until it is closed.
 	c.pc.OnConnectionStateChange(func(state webrtc.PeerConnectionState) {
 		if state == webrtc.PeerConnectionStateFailed {
@@ -139,24 +144,32 @@ func (c *Conn) Send(datagram []byte) error {
 	case !c.hasRoom():
 		return ErrQueueFull
 	}
-	if _, err := c.stream.Write(datagram); err != nil {
-		c.fail(io.EOF)
-		return context.Cause(c.life)
+	return c.outbox.Put(datagram)
+}
+
+// write runs on the outbox's goroutine, since pion takes locks that the other side's traffic also takes.
+func (c *Conn) write(datagram []byte) (err error) {
+	buffered := int(c.channel.BufferedAmount())
+	if buffered+len(datagram) <= congestionWindow {
+		buffered += len(datagram)
+		if _, err = c.stream.Write(datagram); err != nil {
+			c.fail(io.EOF)
+		}
 	}
-	return nil
+	c.buffered.Store(int64(buffered))
+	return err
 }
 
 // hasRoom bounds the send queue, which pion does not. An outage fills it with bytes in flight, and
 // then only SCTP's timer would find out that the link is back. So a few datagrams a second may go
 // past the bound, up to the congestion window, to draw an acknowledgement sooner.
 func (c *Conn) hasRoom() bool {
-	queued := c.channel.BufferedAmount()
-	if queued < pipe.MaxQueued {
+	if c.outbox.Queued()+c.buffered.Load() < pipe.MaxQueued {
 		return true
 	}
 	now, last := time.Now(), c.lastProbe.Load()
 	due := last == nil || now.Sub(*last) >= probeInterval
-	return due && queued+MaxDatagram <= congestionWindow && c.lastProbe.CompareAndSwap(last, new(now))
+	return due && c.lastProbe.CompareAndSwap(last, new(now))
 }
 
 // Receive blocks until a datagram arrives, and copies it to buf, which must hold [MaxDatagram]
@@ -194,9 +207,10 @@ func (c *Conn) noteArrival(size int) {
 // closes the connection. It returns ctx's error if that cut the wait short.
 func (c *Conn) Shutdown(ctx context.Context) error {
 	defer c.end(net.ErrClosed)
+	c.outbox.Close()
 	poll := time.NewTicker(5 * time.Millisecond)
 	defer poll.Stop()
-	for c.life.Err() == nil && c.channel.BufferedAmount() > 0 {
+	for c.life.Err() == nil && (c.outbox.Queued() > 0 || c.channel.BufferedAmount() > 0) {
 		select {
 		case <-poll.C:
 		case <-ctx.Done():

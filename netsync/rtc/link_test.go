@@ -143,6 +143,36 @@ func TestOneMessageCostsFewUDPDatagrams(t *testing.T) {
 	}
 }
 
+// heldStream stands for pion while another goroutine holds the connection's lock.
+type heldStream struct {
+	io.ReadWriter
+	released chan struct{}
+}
+
+func (s heldStream) Write(datagram []byte) (int, error) {
+	<-s.released
+	return s.ReadWriter.Write(datagram)
+}
+
+func TestSendDoesNotWaitForABusyConnection(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server, client := newLink(t, 50*time.Millisecond).connect(t)
+		held := heldStream{server.stream, make(chan struct{})}
+		server.stream = held
+		time.AfterFunc(time.Second, func() { close(held.released) })
+		start := time.Now()
+		check(server.Send([]byte("goodbye")))
+		if waited := time.Since(start); waited > 0 {
+			t.Errorf("Send waited %v", waited)
+		}
+		check(server.Shutdown(t.Context()))
+		buf := make([]byte, MaxDatagram)
+		if n, err := client.Receive(buf); err != nil || string(buf[:n]) != "goodbye" {
+			t.Errorf("got %q, %v", buf[:n], err)
+		}
+	})
+}
+
 func TestVanishedPeerFillsABoundedQueueAndIsFreed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		k := newLink(t, 50*time.Millisecond)

@@ -4,12 +4,10 @@ package ws
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"net"
-	"sync"
 	"sync/atomic"
 
 	"github.com/coder/websocket"
@@ -23,22 +21,19 @@ type Conn struct {
 	life   context.Context
 	end    context.CancelCauseFunc // the first cause is the one reported
 
-	wake     chan struct{}
+	outbox   *pipe.Outbox
 	draining atomic.Bool
-	written  chan struct{} // closed when the writing goroutine has finished
-	queued   atomic.Int64  // bytes in queue and in the batch being written
-
-	mu    sync.Mutex
-	queue []byte // datagrams, each after a two-byte length
-
 	overflow [1]byte
 }
 
 func newConn(socket *websocket.Conn) *Conn {
-	c := &Conn{socket: socket, wake: make(chan struct{}, 1), written: make(chan struct{})}
+	c := &Conn{socket: socket}
 	c.life, c.end = context.WithCancelCause(context.Background())
 	socket.SetReadLimit(-1) // Receive has its own, which does not wait to send a close frame.
-	go c.writeQueued()
+	c.outbox = pipe.NewOutbox(c.life, func(datagram []byte) error {
+		// Receive reports an error, after any goodbye that has arrived.
+		return socket.Write(context.Background(), websocket.MessageBinary, datagram)
+	})
 	return c
 }
 
@@ -48,52 +43,13 @@ func (c *Conn) Subprotocol() string { return c.socket.Subprotocol() }
 // Send queues a copy of datagram and never blocks. After [ErrQueueFull] or [ErrTooLarge] the
 // connection is still usable; any other error says why it has ended.
 func (c *Conn) Send(datagram []byte) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	switch {
 	case len(datagram) > MaxDatagram:
 		return ErrTooLarge
 	case c.life.Err() != nil:
 		return context.Cause(c.life)
-	case c.draining.Load():
-		return net.ErrClosed
-	case c.queued.Load() >= pipe.MaxQueued:
-		return ErrQueueFull
 	}
-	c.queue = append(binary.LittleEndian.AppendUint16(c.queue, uint16(len(datagram))), datagram...)
-	c.queued.Add(int64(2 + len(datagram)))
-	c.wakeWriter()
-	return nil
-}
-
-func (c *Conn) wakeWriter() {
-	select {
-	case c.wake <- struct{}{}:
-	default:
-	}
-}
-
-func (c *Conn) writeQueued() {
-	defer close(c.written)
-	var batch []byte
-	for last := false; !last; {
-		select {
-		case <-c.wake:
-		case <-c.life.Done():
-			return
-		}
-		c.mu.Lock()
-		batch, c.queue, last = c.queue, batch[:0], c.draining.Load()
-		c.mu.Unlock()
-		for rest := batch; len(rest) > 0; {
-			size := 2 + int(binary.LittleEndian.Uint16(rest))
-			if c.socket.Write(context.Background(), websocket.MessageBinary, rest[2:size]) != nil {
-				return // Receive reports it, after any goodbye that has arrived.
-			}
-			c.queued.Add(-int64(size))
-			rest = rest[size:]
-		}
-	}
+	return c.outbox.Put(datagram)
 }
 
 // Receive blocks until a datagram arrives, and copies it to buf, which must hold [MaxDatagram]
@@ -146,11 +102,11 @@ func (c *Conn) readMessage(buf []byte) (kind websocket.MessageType, n int, err e
 func (c *Conn) Shutdown(ctx context.Context) error {
 	defer c.fail(net.ErrClosed)
 	c.draining.Store(true)
-	c.wakeWriter()
+	c.outbox.Close()
 	confirmed := make(chan struct{})
 	go func() {
 		defer close(confirmed)
-		<-c.written
+		<-c.outbox.Done()
 		// Closing a socket with unread input resets it, which can destroy the goodbye on its way.
 		_ = c.socket.Close(websocket.StatusNormalClosure, "")
 	}()

@@ -120,7 +120,7 @@ func TestPeerThatStopsReadingBlocksNothing(t *testing.T) {
 			check(t, err)
 		}
 	}
-	if queued := server.queued.Load(); dropped == 0 || queued > pipe.MaxQueued+2*MaxDatagram {
+	if queued := server.outbox.Queued(); dropped == 0 || queued > pipe.MaxQueued+2*MaxDatagram {
 		t.Errorf("%d dropped, %d bytes queued", dropped, queued)
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
@@ -128,7 +128,7 @@ func TestPeerThatStopsReadingBlocksNothing(t *testing.T) {
 	if err := server.Shutdown(ctx); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("Shutdown: %v", err)
 	}
-	<-server.written
+	<-server.outbox.Done()
 }
 
 func TestShutdownDeliversTheGoodbye(t *testing.T) {
